@@ -1,0 +1,158 @@
+import {
+  Composer,
+  CST,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  Parser,
+  type Document as Yaml,
+} from "yaml";
+import { messageOf, Refusal } from "./errors.ts";
+
+export const LIMITS = { fileBytes: 2 ** 20, depth: 64, aliases: 100, bodyBytes: 4 * 2 ** 20 };
+
+export type Path = readonly PropertyKey[];
+
+/** A parsed YAML or JSON file that remembers where each value was written. */
+export interface Document {
+  value: unknown;
+  /** A validation error that points at `path`, or at its nearest ancestor in the file. */
+  refuse(path: Path, message: string, type?: string): Refusal;
+}
+
+export interface ParseOptions {
+  /** YAML 1.1 reads `yes` and `on` as booleans, as Python's tools do. */
+  version?: "1.1" | "1.2";
+  /** False lets the last of two equal keys win. */
+  uniqueKeys?: boolean;
+}
+
+export function parseDocument(raw: string, options: ParseOptions = {}): Document {
+  if (raw.length > LIMITS.fileBytes || new TextEncoder().encode(raw).length > LIMITS.fileBytes) throw tooLarge();
+  const text = raw.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  const lines = new LineCounter();
+  const place = (offset: number) => {
+    const { line, col } = lines.linePos(offset);
+    return { line, column: col };
+  };
+  const fail = (type: string, message: string, offset: number) =>
+    new Refusal({ stage: "load", type, message, ...place(offset) });
+
+  const tokens = [...new Parser(lines.addNewLine).parse(text)];
+  for (const token of tokens) checkShape(token, fail);
+  // The library's own check for equal keys is quadratic, so ours replaces it.
+  const composer = new Composer({ version: options.version, merge: true, uniqueKeys: false, logLevel: "silent" });
+  const [yaml, second] = [...composer.compose(tokens, true)].filter((part, index) => index === 0 || !isBlank(part));
+  if (!yaml || isBlank(yaml)) throw fail("empty-file", "The file is empty.", 0);
+  if (second) throw fail("syntax-error", "The file holds a second YAML document. Keep one to a file.", second.range[0]);
+  const [error] = yaml.errors;
+  if (error) throw fail("syntax-error", explain(error.message, text, error.pos[0]), error.pos[0]);
+  if (options.uniqueKeys !== false) checkKeys(yaml.contents, fail);
+
+  return {
+    value: toValue(yaml, fail),
+    refuse: (path, message, type = "invalid-study") =>
+      new Refusal({
+        stage: "validation",
+        type,
+        message: path.length > 0 ? `${formatPath(path)}: ${message}` : message,
+        ...place(offsetOf(yaml, path)),
+      }),
+  };
+}
+
+export const tooLarge = () =>
+  new Refusal({ stage: "load", type: "file-too-large", message: "The file is over the limit of 1 MiB." });
+
+export function formatPath(path: Path): string {
+  return path.map((key, at) => (typeof key === "number" ? `[${key}]` : `${at ? "." : ""}${String(key)}`)).join("");
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+type Fail = (type: string, message: string, offset: number) => Refusal;
+
+const isBlank = ({ contents, errors }: Yaml) =>
+  errors.length === 0 && (contents === null || (isScalar(contents) && contents.source === ""));
+
+/** Runs on tokens, before the recursive composer can meet a file that would exhaust the stack. */
+function checkShape(token: CST.Token, fail: Fail): void {
+  if (token.type !== "document") return;
+  let aliases = 0;
+  CST.visit(token, ({ value }, path) => {
+    const offset = value?.offset ?? 0;
+    if (path.length > LIMITS.depth) throw fail("too-deep", `Nesting is over the limit of ${LIMITS.depth}.`, offset);
+    if (value?.type === "alias" && ++aliases > LIMITS.aliases) {
+      throw fail("too-many-aliases", `The file is over the limit of ${LIMITS.aliases} YAML aliases.`, offset);
+    }
+  });
+}
+
+function checkKeys(node: unknown, fail: Fail): void {
+  if (isSeq(node)) for (const item of node.items) checkKeys(item, fail);
+  if (!isMap(node)) return;
+  const seen = new Set<string>();
+  for (const { key, value } of node.items) {
+    if (isScalar(key) && key.source !== "<<") {
+      const name = String(key.value);
+      if (seen.has(name)) throw fail("duplicate-key", `"${name}" is written twice. Keep one.`, key.range?.[0] ?? 0);
+      seen.add(name);
+    }
+    checkKeys(value, fail);
+  }
+}
+
+/** Plain JSON. Aliases can make a small file large, deep or circular, so the limits apply to the result too. */
+function toValue(yaml: Yaml, fail: Fail): unknown {
+  let budget = 4 * LIMITS.fileBytes;
+  const copy = (value: unknown, depth: number): unknown => {
+    budget -= typeof value === "string" ? value.length + 1 : 1;
+    if (budget < 0) throw fail("too-many-aliases", "The file's aliases expand to more than 4 MiB.", 0);
+    if (depth > LIMITS.depth) throw fail("too-deep", `Nesting is over the limit of ${LIMITS.depth}.`, 0);
+    if (typeof value === "number" && !Number.isFinite(value)) {
+      throw fail("syntax-error", `${value} is not a usable number. Write a finite one, or quote it.`, 0);
+    }
+    if (value instanceof Date) return value.toISOString().replace("T00:00:00.000Z", "");
+    if (Array.isArray(value)) return value.map((item) => copy(item, depth + 1));
+    if (!isRecord(value)) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copy(item, depth + 1)]));
+  };
+  try {
+    return copy(yaml.toJS({ maxAliasCount: LIMITS.aliases ** 2 }), 0);
+  } catch (error) {
+    throw error instanceof Refusal ? error : fail("syntax-error", messageOf(error), 0);
+  }
+}
+
+function explain(message: string, text: string, offset: number): string {
+  const line = text.slice(text.lastIndexOf("\n", offset - 1) + 1).split("\n", 1)[0] ?? "";
+  if (/flow/i.test(message) && line.includes("${")) {
+    return 'Inside {} or [], YAML needs quotes round ${...}. Write it as "${...}".';
+  }
+  if (/nested mappings/i.test(message)) return `${message}. Check the indentation, and quote a value that holds ": ".`;
+  return `${message}.`;
+}
+
+function offsetOf(yaml: Yaml, path: Path): number {
+  let node: unknown = yaml.contents;
+  let offset = yaml.contents?.range?.[0] ?? 0;
+  for (const key of path) {
+    if (isAlias(node)) node = node.resolve(yaml);
+    let marker: unknown;
+    if (typeof key === "number") {
+      // One item may stand for a list of one.
+      marker = node = isSeq(node) ? node.items[key] : node;
+    } else {
+      const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && `${item.key.value}` === key) : null;
+      [marker, node] = [pair?.key, pair?.value];
+    }
+    if (!isNode(marker)) break;
+    offset = marker.range?.[0] ?? offset;
+  }
+  return offset;
+}

@@ -1,0 +1,20 @@
+import { isRecord } from "../document.ts";
+import type { Kind } from "../kind.ts";
+import type { KindName } from "../plan.ts";
+
+// Loaded on demand, so that a command pays only for the kind that it meets.
+const KINDS: Record<KindName, () => Promise<Kind>> = {
+  service: async () => (await import("./service/kind.ts")).service,
+  experiment: async () => (await import("./experiment/kind.ts")).experiment,
+  agent: async () => (await import("./agent/kind.ts")).agent,
+  azure: async () => (await import("./azure/kind.ts")).azure,
+};
+
+export const loadKind = (name: KindName): Promise<Kind> => KINDS[name]();
+
+export function recognise(file: unknown): KindName {
+  const has = (key: string) => isRecord(file) && Object.hasOwn(file, key);
+  if (has("method") || has("steady-state-hypothesis")) return "experiment";
+  if (has("agent")) return "agent";
+  return has("azure") ? "azure" : "service";
+}

@@ -1,0 +1,3 @@
+import type { KindFlag } from "../engine.ts";
+
+export const flags: KindFlag[] = [];

@@ -1,0 +1,3 @@
+import type { Frontend } from "../engine.ts";
+
+export const frontend: Frontend = {};

@@ -1,0 +1,1 @@
+export const quote = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;

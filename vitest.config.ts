@@ -1,0 +1,11 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["{app,runner-agent,test}/**/*.test.ts"],
+    globalSetup: ["scripts/build.mjs"],
+    // End-to-end tests wait on real processes; the limits only catch a hang.
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
