@@ -23,6 +23,11 @@ export interface Command {
   record?: boolean;
   /** The caller wraps it in a sandbox of its own, so the runner adds none. */
   ownSandbox?: boolean;
+  /**
+   * A `service` stays up while a killed runner's ledger is played, since an undo may need it. What an `undo` leaves
+   * running when it exits, such as a restarted daemon, is the restored state: it alone outlives the run.
+   */
+  role?: "service" | "undo";
 }
 
 export interface Exit {
