@@ -1,9 +1,14 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { createServer as createTlsServer } from "node:https";
 import { createServer as createTcpServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { countOf, countWithin } from "../../app/core/histogram.ts";
 import { fellBehind, mergeTallies } from "../../app/core/load.ts";
+import { project } from "../../test/support/cli.ts";
+import { has } from "../../test/support/programs.ts";
 import { freePort, listen, until } from "../../test/support/wait.ts";
 import { startLoad } from "./load.ts";
 
@@ -159,3 +164,26 @@ test("a sample's callback may switch the window or abort", async () => {
   await load.stop();
   expect(new Set(samples.map(({ offset_ms }) => offset_ms)).size).toBe(samples.length);
 });
+
+test.runIf(has("openssl"))(
+  "https checks the certificate, and reads long replies on kept-alive connections",
+  async () => {
+    const { dir } = project();
+    const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=test";
+    execFileSync("openssl", [...request.split(" "), "-addext", "subjectAltName=IP:127.0.0.1"], {
+      cwd: dir,
+      stdio: "pipe",
+    });
+    const [key, cert] = ["key", "cert"].map((name) => readFileSync(`${dir}/${name}`, "utf8"));
+    let reused = false;
+    const server = createTlsServer({ key, cert }, ({ socket }, reply) => {
+      reused ||= socket.bytesWritten > 0;
+      reply.write("x".repeat(200_000));
+      reply.end("!");
+    });
+    const url = (await serve(null, server)).replace("http", "https");
+    expect((await total(url, { rate: 30, tls: { ca: cert } }, 30)).errors).toEqual({});
+    expect(reused).toBe(true);
+    expect(Object.keys((await total(url, { rate: 30 }, 3)).errors)).toEqual(["DEPTH_ZERO_SELF_SIGNED_CERT"]);
+  },
+);
