@@ -1,0 +1,98 @@
+import { scaleLinear, scaleLog } from "d3-scale";
+import type { Chart, Check } from "../core/blocks.ts";
+import { html, type Markup } from "./markup.ts";
+import { extent, figure, type Points, thin } from "./series.ts";
+
+/** About one point for each two pixels, whatever the length of the run. */
+const BUCKETS = 180;
+/** Up to here each point gets a dot: they are trials or runs, not a signal. */
+const FEW = 24;
+const COLOURS = 5;
+
+type Scale = (value: number) => number;
+
+const round = (value: number) => Math.round(value * 100) / 100;
+const percent = (value: number) => `${round(value)}%`;
+const tick = (value: number) =>
+  Math.abs(value) >= 1e4 ? `${figure(value / 1e3)}k` : String(Number(value.toPrecision(6)));
+
+/** Positions are percentages, so a chart fills any width while its text and lines keep their size. */
+export function chartSvg(title: string, chart: Chart): Markup {
+  const { shaded = [], thresholds = [] } = chart;
+  const series = chart.series.map(({ name, points }) => ({
+    name,
+    points: thin(points, BUCKETS).filter(([at]) => Number.isFinite(at) && (!chart.x.log || at > 0)),
+  }));
+  const all = series.flatMap(({ points }) => points);
+  const spans = shaded.flatMap(({ from, to }) => [from, to]).filter((at) => !chart.x.log || at > 0);
+  const across = extent([...all.map(([at]) => at), ...spans]) ?? [1, 1];
+  const x = (chart.x.log ? scaleLog() : scaleLinear()).domain(across).range([0, 100]).clamp(true);
+  const values = [...all.map(([, value]) => value), ...thresholds.map((line) => line.y), chart.y.min, chart.y.max];
+  const [low, high] = extent(values) ?? [0, 1];
+  const y = scaleLinear()
+    .domain(high > low ? [low, high] : [Math.min(0, low), Math.max(1, high)])
+    .nice(4)
+    .range([100, 0]);
+  const labelled = x.tickFormat(6, "~g");
+  const xTicks = x.ticks(6).filter((at) => labelled(at) !== "");
+
+  return html`<figure class="chart">
+<figcaption><span>${chart.y.label}</span><ul class="legend">${[
+    series.length > 1 && series.map(({ name }, index) => html`<li class="s${index % COLOURS}">${name}</li>`),
+    thresholds.map(({ label }) => html`<li class="limit">${label}</li>`),
+    [...new Set(shaded.map(({ label }) => label))].map((label) => html`<li class="span">${label}</li>`),
+  ]}</ul></figcaption>
+<svg role="img" aria-label="${`${title}: ${chart.y.label} by ${chart.x.label}`}">${[
+    shaded.map(
+      ({ from, to, label }) =>
+        html`<rect class="span" x="${percent(x(from))}" width="${percent(Math.max(0, x(to) - x(from)))}" height="100%"><title>${label}</title></rect>`,
+    ),
+    y
+      .ticks(4)
+      .map((value) => [
+        rule("grid", y(value)),
+        html`<text class="y" dx="-8" y="${percent(y(value))}">${tick(value)}</text>`,
+      ]),
+    xTicks.map((at) => html`<text x="${percent(x(at))}" y="100%" dy="18">${tick(at)}</text>`),
+    thresholds.map((line) => rule("limit", y(line.y))),
+    series.map(({ name, points }, index) => html`<g class="s${index % COLOURS}">${line(name, points, x, y)}</g>`),
+  ]}</svg>
+<p class="axis">${chart.x.label}</p></figure>`;
+}
+
+const rule = (style: string, y: number) =>
+  html`<line class="${style}" x2="100%" y1="${percent(y)}" y2="${percent(y)}"/>`;
+
+function line(name: string, points: Points, x: Scale, y: Scale): Markup {
+  const known = (index: number) => Number.isFinite(points[index]?.[1]);
+  let path = "";
+  const dots: Markup[] = [];
+  for (const [index, [at, value]] of points.entries()) {
+    if (value === null || !known(index)) continue;
+    path += `${known(index - 1) ? "L" : "M"}${round(x(at))} ${round(y(value))}`;
+    // A point between two gaps has no line to show it.
+    if (points.length <= FEW || !(known(index - 1) || known(index + 1))) {
+      dots.push(
+        html`<circle cx="${percent(x(at))}" cy="${percent(y(value))}" r="2.5"><title>${name}: ${figure(value)} at ${figure(at)}</title></circle>`,
+      );
+    }
+  }
+  return html`<svg viewBox="0 0 100 100" preserveAspectRatio="none"><path d="${path}"/></svg>${dots}`;
+}
+
+/** A figure with its uncertainty, against the threshold that it had to clear. */
+export function intervalSvg({ value, low, high, threshold, unit }: NonNullable<Check["interval"]>): Markup {
+  const x = scaleLinear()
+    .domain(extent([value, low, high, threshold]) ?? [0, 1])
+    .range([8, 92])
+    .clamp(true);
+  const amount = (number: number) => `${figure(number)}${unit === "%" || !unit ? unit : ` ${unit}`}`;
+  const at = (number: number) => percent(x(number));
+  const anchor = (number: number) => (x(number) < 20 ? "start" : x(number) > 80 ? "end" : "middle");
+  const label = `${amount(value)}, between ${figure(low)} and ${amount(high)}; the threshold is ${amount(threshold)}`;
+  return html`<svg class="interval" role="img" aria-label="${label}"><title>${label}</title>
+<line class="track" x2="100%" y1="22" y2="22"/><line class="range" x1="${at(low)}" x2="${at(high)}" y1="22" y2="22"/>
+<line class="mark" x1="${at(threshold)}" x2="${at(threshold)}" y1="16" y2="29"/><circle cx="${at(value)}" cy="22" r="4"/>
+<text class="value" x="${at(value)}" y="11" text-anchor="${anchor(value)}">${amount(value)}</text>
+<text x="${at(threshold)}" y="41" text-anchor="${anchor(threshold)}">limit ${amount(threshold)}</text></svg>`;
+}
