@@ -1,0 +1,32 @@
+import { expect, test } from "vitest";
+import { project } from "../../../test/support/cli.ts";
+import { reroutedEnv } from "./reroute.ts";
+
+function read(files, reroute = {}, env = {}, names = Object.keys(files)) {
+  const concealed = [];
+  const context = { folder: project(files).dir, env, conceal: (value) => concealed.push(value) };
+  return { env: reroutedEnv({ files: names, reroute }, context), concealed };
+}
+
+test.each([
+  ["postgres://app:p%40ss$&@db:5432/shop?x=1", "postgres://app:p%40ss$&@127.0.0.1:9/shop?x=1", ["p%40ss$&"]],
+  ["redis://:p@s/s@localhost", "redis://:p@s/s@127.0.0.1:9", ["p@s/s"]],
+  ["jdbc:mysql://[::1]:3306/shop", "jdbc:mysql://127.0.0.1:9/shop", []],
+  ["postgresql+psycopg://app@db/shop", "postgresql+psycopg://app@127.0.0.1:9/shop", []],
+  ["http://api:8080/v1?to=a@b", "http://127.0.0.1:9/v1?to=a@b", []],
+])("only the host of %s changes", (url, expected, concealed) => {
+  expect(read({}, { URL: "127.0.0.1:9" }, { URL: url })).toEqual({ env: { URL: expected }, concealed });
+});
+
+test("files are read as people save them, the later one wins, and secrets are concealed", () => {
+  const files = { ".env": '\uFEFFA=1\r\n# note\r\nexport API_KEY="k e y"\r\nPASSIVE=true\r\n', "b.env": "A=2 # why" };
+  expect(read(files)).toEqual({ env: { A: "2", API_KEY: "k e y", PASSIVE: "true" }, concealed: ["k e y"] });
+});
+
+test("what cannot be rerouted is refused without showing its value", () => {
+  expect(() => read({}, { URL: "h:1" })).toThrow(/URL is rerouted but not set/);
+  expect(() => read({}, { URL: "h:1" }, { URL: "mongodb://u:hush@a:1,b:2/x" })).toThrow(
+    /^URL is not a URL with one host(?!.*hush)/,
+  );
+  expect(() => read({}, {}, {}, [".env"])).toThrow(/env_file \.env cannot be read/);
+});

@@ -1,0 +1,49 @@
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { parse } from "dotenv";
+import { messageOf, Refusal } from "../../../app/core/errors.ts";
+import type { UndoContext } from "../engine.ts";
+
+export interface Rerouting {
+  /** Dotenv files, relative to the study. A later one wins. */
+  files: readonly string[];
+  /** For each variable, the `host:port` to put in place of the one in its URL. */
+  reroute: Record<string, string>;
+}
+
+const SECRET_NAME = /SECRET|TOKEN|PASS|PWD$|CREDENTIAL|PRIVATE|(^|_)(API)?KEY(_|$)/i;
+/** Scheme, login and the one host of a URL, by hand: `new URL` would re-encode the rest, and refuses `jdbc:`. */
+const AUTHORITY =
+  /^([a-z][\w+.:-]*:\/\/(?:[^:@/]*(?::(?!\d+[/?])(.*))?@)?)(?:\[[^\]]+\]|[^/?#;:,@]+)(?::\d+)?(?=$|[/?#;])/i;
+
+const refuse = (message: string) => new Refusal({ stage: "start", type: "invalid-environment", message });
+
+function readFile(folder: string, file: string): Record<string, string> {
+  try {
+    return parse(readFileSync(resolve(folder, file)));
+  } catch (error) {
+    throw refuse(`The env_file ${file} cannot be read (${messageOf(error)}). Create it, or take it out of the study.`);
+  }
+}
+
+/** A service's variables from its dotenv files, with URLs pointed at proxies. Logins stay out of the study and the plan. */
+export function reroutedEnv(
+  { files, reroute }: Rerouting,
+  context: Pick<UndoContext, "folder" | "env" | "conceal">,
+): Record<string, string> {
+  const env: Record<string, string> = Object.assign({}, ...files.map((file) => readFile(context.folder, file)));
+  for (const [name, address] of Object.entries(reroute)) {
+    const url = env[name] || context.env[name];
+    if (!url) throw refuse(`${name} is rerouted but not set. Export it, or name a file that sets it in env_file.`);
+    if (!AUTHORITY.test(url)) {
+      throw refuse(`${name} is not a URL with one host, so it cannot be rerouted. Set it under env instead.`);
+    }
+    env[name] = url.replace(AUTHORITY, (_, before) => before + address);
+  }
+  for (const [name, value] of Object.entries(env)) {
+    const secret =
+      AUTHORITY.exec(value)?.[2] ?? (SECRET_NAME.test(name) && !/^(true|false|\d{1,4})$/i.test(value) && value);
+    if (secret) context.conceal(secret);
+  }
+  return env;
+}
