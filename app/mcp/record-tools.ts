@@ -1,0 +1,76 @@
+import * as z from "zod";
+import type { Comparison } from "../core/compare.ts";
+import { Refusal } from "../core/errors.ts";
+import type { Report } from "../core/kind.ts";
+import { type ApiFetch, ask } from "./api.ts";
+import { compactReport, NOTICE } from "./compact.ts";
+import { follow, Wait } from "./follow.ts";
+import { AnyId, defineTool, RunId, StudyId, type Tool } from "./tool.ts";
+
+function reportPath(study?: string, run?: string): string {
+  if (run) return `/v1/runs/${run}/report`;
+  if (study) return `/v1/studies/${study}/report`;
+  throw new Refusal({ stage: "usage", type: "bad-arguments", message: "Give a study_id or a run_id." });
+}
+
+/** The tools that work on what the control plane holds, wherever the study file came from. */
+export const recordTools = (fetch: ApiFetch): Tool[] => [
+  defineTool({
+    name: "follow",
+    description: "Waits for a run. Gives its compact report once it has ended, and its progress until then.",
+    effect: "reads",
+    input: {
+      run_id: RunId,
+      after: z.int().min(0).default(0).describe("The `after` of the previous call, to get only what is new"),
+      wait_seconds: Wait,
+    },
+    call: ({ run_id, after, wait_seconds }, signal) => follow(fetch, run_id, { seconds: wait_seconds, after, signal }),
+  }),
+  defineTool({
+    name: "cancel",
+    description:
+      "Stops a run: its faults are lifted and undone, and it still gets a report. Then follow it to its end.",
+    effect: "records",
+    input: { run_id: RunId, reason: z.string().max(500).optional() },
+    call: ({ run_id, reason }) => ask(fetch, `/v1/runs/${run_id}/cancel`, { reason }),
+  }),
+  defineTool({
+    name: "list",
+    description: "Lists studies or runs, newest first.",
+    effect: "reads",
+    input: {
+      what: z.enum(["studies", "runs"]).default("studies"),
+      limit: z.int().min(1).max(100).default(20),
+      before: AnyId.optional().describe("The `next` of the previous call, for older ones"),
+    },
+    call: ({ what, limit, before }) => ask(fetch, `/v1/${what}?limit=${limit}${before ? `&before=${before}` : ""}`),
+  }),
+  defineTool({
+    name: "report",
+    description: "The report of a study's latest run, or of one run. Branch on outcome, conclusive and cleanup.status.",
+    effect: "reads",
+    input: {
+      study_id: StudyId.optional(),
+      run_id: RunId.optional(),
+      detail: z
+        .enum(["compact", "output", "full"])
+        .default("compact")
+        .describe("`output` adds the end of each captured log; `full` is the whole report, which can be large"),
+    },
+    async call({ study_id, run_id, detail }) {
+      const report = await ask<Report>(fetch, reportPath(study_id, run_id));
+      if (detail === "full") return { outcome: report.outcome, notice: NOTICE, untrusted_report: report };
+      return compactReport(report, detail === "output");
+    },
+  }),
+  defineTool({
+    name: "compare",
+    description: "Says what got better or worse, beyond noise, from run a to run b. A study stands for its latest run.",
+    effect: "reads",
+    input: { a: AnyId.describe("The reference, such as main's run"), b: AnyId },
+    async call({ a, b }) {
+      const { unchanged, ...comparison } = await ask<Comparison>(fetch, `/v1/compare?a=${a}&b=${b}`);
+      return { ...comparison, unchanged: unchanged.map(({ name }) => name) };
+    },
+  }),
+];
