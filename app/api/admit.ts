@@ -1,0 +1,37 @@
+import { bodyLimit } from "hono/body-limit";
+import { createMiddleware } from "hono/factory";
+import { sha256 } from "../core/hash.ts";
+import { type Call, Denial } from "../store/store.ts";
+import { earlierRequest } from "../store/write.ts";
+import type { Env } from "./router.ts";
+
+export const identify = createMiddleware<Env>(async (c, next) => {
+  c.set("call", { ...c.env.store, actor: await c.env.identify(c.req.raw) });
+  await next();
+});
+
+export const limitSize = bodyLimit({
+  maxSize: 4 * 2 ** 20,
+  onError() {
+    throw new Denial(413, "too-large", "A request body may hold 4 MiB at most. Send less at a time.");
+  },
+});
+
+async function keyed(call: Call, request: Request, written: string): Promise<Call["request"]> {
+  const key = sha256(JSON.stringify([call.actor.name, written]));
+  const hash = sha256(`${request.method} ${new URL(request.url).pathname} ${await request.clone().text()}`);
+  const earlier = await earlierRequest(call, key);
+  if (earlier !== undefined && earlier !== hash) {
+    throw new Denial(422, "key-reused", "This Idempotency-Key was used for a different request. Make a new key.");
+  }
+  return { key, hash, done: earlier !== undefined };
+}
+
+/** A runner's own calls need no key, as claim ids and event numbers already make them safe to repeat. */
+const REPEATABLE = /\/(claim|start|heartbeat|events)$/;
+
+export const idempotency = createMiddleware<Env>(async (c, next) => {
+  const written = c.req.header("idempotency-key");
+  if (written && !REPEATABLE.test(c.req.path)) c.var.call.request = await keyed(c.var.call, c.req.raw, written);
+  await next();
+});

@@ -1,0 +1,36 @@
+import { Denial } from "../store/store.ts";
+import { idempotency, identify, limitSize } from "./admit.ts";
+import { claim } from "./jobs/claim.ts";
+import { hold } from "./jobs/hold.ts";
+import { record } from "./jobs/record.ts";
+import { problemOf } from "./problem.ts";
+import { router } from "./router.ts";
+import { cancel } from "./runs/cancel.ts";
+import { events } from "./runs/events.ts";
+import { queue } from "./runs/queue.ts";
+import { read as readRuns } from "./runs/read.ts";
+import { report } from "./runs/report.ts";
+import { consent } from "./studies/consent.ts";
+import { create } from "./studies/create.ts";
+import { read as readStudies } from "./studies/read.ts";
+
+const base = router();
+base.use("/v1/*", identify);
+base.on(["POST", "PUT", "DELETE"], "/v1/*", limitSize, idempotency);
+base.onError((error, c) => problemOf(error, c.env.store.local));
+base.notFound((c) => problemOf(new Denial(404, "no-route", `There is no ${c.req.method} ${c.req.path}. See /docs.`)));
+
+export const api = base
+  .route("/v1", create)
+  .route("/v1", readStudies)
+  .route("/v1", consent)
+  .route("/v1", queue)
+  .route("/v1", readRuns)
+  .route("/v1", cancel)
+  .route("/v1", events)
+  .route("/v1", report)
+  .route("/v1", claim)
+  .route("/v1", hold)
+  .route("/v1", record);
+
+export type Api = typeof api;

@@ -1,0 +1,55 @@
+import { createRoute } from "@hono/zod-openapi";
+import { createMiddleware } from "hono/factory";
+import * as z from "zod";
+import { Source } from "../../core/plan.ts";
+import { openStudy, scope } from "../../core/scope.ts";
+import { Denial } from "../../store/store.ts";
+import { createStudy } from "../../store/studies.ts";
+import { access, allow, alsoAs, body, json, problems, router } from "../router.ts";
+import { Study, studyView } from "../views.ts";
+
+const Submission = z.strictObject({
+  file: z.string().describe("The text of the study file."),
+  source: Source.default({ type: "none" }),
+  vars: z.record(z.string(), z.string()).optional(),
+  options: z.record(z.string(), z.unknown()).optional(),
+  discovery: z.unknown().optional(),
+  path: z.string().max(4096).nullish().describe("Local mode only: where the file lies."),
+});
+
+function isSubmission(text: string): boolean {
+  try {
+    return Object.hasOwn(JSON.parse(text), "file");
+  } catch {
+    return false;
+  }
+}
+
+/** Whatever its content type, a body that is not a submission is the study file itself. */
+const wrapFile = createMiddleware(async (c, next) => {
+  const text = await c.req.raw.text();
+  const body = isSubmission(text) ? text : JSON.stringify({ file: text });
+  c.req.raw = new Request(c.req.url, { method: "POST", headers: { "content-type": "application/json" }, body });
+  await next();
+});
+
+const route = createRoute({
+  method: "post",
+  path: "/studies",
+  summary: "Scope a study: gate it, freeze it and hash it",
+  description: "The body is the study file itself, in YAML or JSON, or a submission that holds it.",
+  ...access("author"),
+  middleware: [allow("author"), wrapFile] as const,
+  request: { body: { required: true, content: alsoAs(body(Submission).content, "application/yaml") } },
+  responses: { 201: json(Study, "The frozen plan, and the phrase that approves it"), ...problems },
+});
+
+export const create = router().openapi(route, async (c) => {
+  const { call } = c.var;
+  const { file, path = null, ...submission } = c.req.valid("json");
+  if (!call.local && (path !== null || submission.source.type === "local")) {
+    const message = "A server cannot run files on your machine. Send a git source, or none, and no path.";
+    throw new Denial(422, "local-source", message, { stage: "source" });
+  }
+  return c.json(studyView(await createStudy(call, scope(await openStudy(file), submission), path)), 201);
+});

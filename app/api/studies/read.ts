@@ -1,0 +1,47 @@
+import { createRoute } from "@hono/zod-openapi";
+import * as z from "zod";
+import { consentsOf } from "../../store/consents.ts";
+import { settleOverdue } from "../../store/leases.ts";
+import { pageOf } from "../../store/page.ts";
+import { listRuns } from "../../store/runs.ts";
+import { getStudy, listStudies } from "../../store/studies.ts";
+import { access, json, page, paging, params, problems, router } from "../router.ts";
+import { Consent, consentView, KindName, Run, runView, Study, StudyHead, studyHead, studyView } from "../views.ts";
+
+const LATEST = { limit: 50 };
+
+const list = createRoute({
+  method: "get",
+  path: "/studies",
+  summary: "List studies",
+  ...access("viewer"),
+  request: { query: paging.extend({ kind: KindName.optional(), name: z.string().optional() }) },
+  responses: { 200: page(StudyHead.extend({ latest_run: Run.nullable() })), ...problems },
+});
+
+const get = createRoute({
+  method: "get",
+  path: "/studies/{id}",
+  summary: "Show a study, with its consents and its latest 50 runs",
+  ...access("viewer"),
+  request: { params },
+  responses: { 200: json(Study.extend({ consents: z.array(Consent), runs: z.array(Run) }), "The study"), ...problems },
+});
+
+export const read = router()
+  .openapi(list, async (c) => {
+    const query = c.req.valid("query");
+    await settleOverdue(c.var.call);
+    const rows = await listStudies(c.var.call, query);
+    const view = (row: (typeof rows)[number]) => ({
+      ...studyHead(row),
+      latest_run: row.latest ? runView(row.latest) : null,
+    });
+    return c.json(pageOf(rows, query, view), 200);
+  })
+  .openapi(get, async (c) => {
+    const { call } = c.var;
+    const study = await getStudy(call, c.req.valid("param").id);
+    const runs = pageOf(await listRuns(call, { ...LATEST, study_id: study.id }), LATEST, runView).items;
+    return c.json({ ...studyView(study), consents: (await consentsOf(call, study)).map(consentView), runs }, 200);
+  });

@@ -1,0 +1,32 @@
+import { getRun, listRuns } from "./runs.ts";
+import { Denial, type Store } from "./store.ts";
+import { getStudy } from "./studies.ts";
+
+async function stored({ client }: Store, runId: string): Promise<string | undefined> {
+  const { rows } = await client.execute({ sql: "select body from reports where run_id = ?", args: [runId] });
+  return rows[0]?.[0] as string | undefined;
+}
+
+/** The report's JSON text. */
+export async function runReport(store: Store, id: string): Promise<string> {
+  const report = await stored(store, id);
+  if (report) return report;
+  const { status, finished_at } = await getRun(store, id);
+  const settled = finished_at === null ? undefined : await stored(store, id);
+  if (settled) return settled;
+  const message = `${id} is ${status}, and has no report until it ends. \`shakedown show ${id}\` says how it stands.`;
+  throw new Denial(409, "not-finished", message, { fields: { run_id: id, status } });
+}
+
+/** The report of the study's latest run. While that run is going there is none, as an older pass would mislead. */
+export async function studyReport(store: Store, id: string): Promise<string> {
+  const { rows } = await store.client.execute({
+    sql: "select body from reports where run_id = (select id from runs where study_id = ? order by n desc limit 1)",
+    args: [id],
+  });
+  if (rows[0]) return rows[0][0] as string;
+  const [latest] = await listRuns(store, { study_id: id, limit: 1 });
+  if (latest) return runReport(store, latest.id);
+  await getStudy(store, id);
+  throw new Denial(404, "no-report", `${id} has not run, so it has no report. Run it with \`shakedown run ${id}\`.`);
+}
