@@ -9,6 +9,9 @@ export interface CommandSpec {
   summary: string;
   example: string;
   options?: OptionSpec[];
+  /** The heading that `--help` lists it under. */
+  group?: string;
+  hidden?: boolean;
   load(): Promise<{ default: Handler }>;
 }
 

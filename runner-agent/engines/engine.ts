@@ -126,6 +126,8 @@ export interface OptionSpec {
   choices?: readonly string[];
   default?: string;
   required?: boolean;
+  /** The heading that `--help` lists it under. */
+  group?: string;
 }
 
 /** A kind's own option. Its file imports nothing but types, since every command loads it. */

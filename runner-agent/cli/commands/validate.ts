@@ -1,0 +1,34 @@
+import { resolve } from "node:path";
+import type { Refusal } from "../../../app/core/errors.ts";
+import { freeze } from "../../../app/core/scope.ts";
+import type { Handler } from "../command.ts";
+import { asRefusal, describeFailure } from "../failure.ts";
+import { varsFlag } from "../options.ts";
+import { gather, isUrl, type OpenedFile, openFile, readSource } from "../study-file.ts";
+
+const validate: Handler = async ({ args: [source = ""], flags, out }) => {
+  let file: OpenedFile | undefined;
+  let refusal: Refusal | undefined;
+  let said = "";
+  try {
+    file = await openFile(source, await readSource(source, flags), flags);
+    const signal = new AbortController().signal;
+    const gathered = await gather(file, { flags, purpose: "validate", remote: false, signal, say: out.say });
+    const local = { type: "local", digest: null, folder: "" } as const;
+    const plan = freeze(file, { ...("listing" in gathered ? {} : gathered), source: local, vars: varsFlag(flags) });
+    if (!flags.schemaOnly) await file.frontend.check?.(plan.spec, file.folder);
+    said = `${source} is a valid ${plan.kind} study.`;
+  } catch (error) {
+    refusal = asRefusal(error);
+    out.say(describeFailure(refusal, source));
+  }
+  const result = {
+    valid: !refusal,
+    source: isUrl(source) ? source : resolve(source),
+    kind: file?.name ?? null,
+    error: refusal?.failure ?? null,
+  };
+  out.result(file?.frontend.validation?.(result, file.document) ?? result, said);
+  return refusal?.exitCode ?? 0;
+};
+export default validate;

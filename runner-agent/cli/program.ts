@@ -1,0 +1,79 @@
+import { Command, CommanderError, Option } from "commander";
+import { Refusal } from "../../app/core/errors.ts";
+import type { OptionSpec } from "../engines/engine.ts";
+import { VERSION } from "../version.ts";
+import { COMMANDS, COMMON_OPTIONS } from "./catalog/index.ts";
+import type { CommandSpec, Output } from "./command.ts";
+import { createOutput } from "./output.ts";
+
+/** Runs one command line, and resolves to its exit code. */
+export async function runProgram(argv: string[]): Promise<number> {
+  const agent = argv.some((word, at) => word === "--output=agent" || (word === "agent" && argv[at - 1] === "--output"));
+  const out = createOutput(agent);
+  let help = "";
+  let code = 0;
+
+  const program = new Command("shakedown")
+    .description("Chaos studies that never pass without proof that the fault landed, and never leave a fault behind.")
+    .version(VERSION)
+    .exitOverride()
+    .configureOutput({ writeOut: (text) => (help += text), writeErr: (text) => (help += text), outputError() {} })
+    .addHelpText("after", "\nExample:\n  shakedown demo");
+  for (const spec of COMMANDS) {
+    register(program, spec).action(async function () {
+      code = await (await spec.load()).default({ args: this.args, flags: this.opts(), out });
+    });
+  }
+
+  try {
+    await program.parseAsync(commandFirst(argv), { from: "user" });
+    return code;
+  } catch (error) {
+    if (!(error instanceof CommanderError)) return fail(error, out);
+    if (help) {
+      out.result({ version: VERSION, help }, help);
+      return argv.length === 0 ? 0 : error.exitCode;
+    }
+    const cause = error.message.replace(/^error: (.)/, (_, first) => first.toUpperCase()).replace("\n", " ");
+    const command = COMMANDS.find(({ name }) => `${commandFirst(argv).join(" ")} `.startsWith(`${name} `))?.name;
+    const message = `${cause}\nSee: shakedown ${command ? `${command} ` : ""}--help`;
+    return fail(new Refusal({ stage: "usage", type: "bad-arguments", message }), out);
+  }
+}
+
+const fail = async (error: unknown, out: Output) => (await import("./failure.ts")).printFailure(error, out);
+
+function register(program: Command, spec: CommandSpec): Command {
+  const [first = "", second] = spec.name.split(" ");
+  const top =
+    program.commands.find((each) => each.name() === first) ??
+    program.command(first, { hidden: spec.hidden }).helpGroup(spec.group ?? "Commands:");
+  if (second && !top.description()) {
+    const verbs = COMMANDS.flatMap(({ name }) => (name.startsWith(`${first} `) ? name.slice(first.length + 1) : []));
+    top.description(verbs.join(", ")).addHelpText("after", example(spec));
+  }
+  const command = second ? top.command(second) : top;
+  command.description(spec.summary).addHelpText("after", example(spec));
+  for (const argument of spec.args ?? []) command.argument(argument);
+  for (const option of [...(spec.options ?? []), ...COMMON_OPTIONS]) command.addOption(toOption(option));
+  return command;
+}
+
+const example = (spec: CommandSpec) => `\nExample:\n  ${spec.example.replaceAll("\n", "\n  ")}`;
+
+function toOption({ flags, help, repeat, choices, required, group, default: fallback }: OptionSpec): Option {
+  const option = new Option(flags, help).makeOptionMandatory(required ?? false);
+  if (choices) option.choices(choices);
+  if (repeat) option.argParser((value: string, earlier: string[] = []) => [...earlier, value]);
+  if (fallback !== undefined) option.default(fallback);
+  if (group) option.helpGroup(group);
+  return option;
+}
+
+/** Options may also come before the command, as in `shakedown --server URL list`. */
+function commandFirst(argv: string[]): string[] {
+  if (!argv[0]?.startsWith("--") || argv[0] === "--help") return argv;
+  const at = argv.findIndex((word) => COMMANDS.some(({ name }) => name.split(" ")[0] === word));
+  const length = COMMANDS.some(({ name }) => name === `${argv[at]} ${argv[at + 1]}`) ? 2 : 1;
+  return at < 0 ? argv : [...argv.slice(at, at + length), ...argv.toSpliced(at, length)];
+}

@@ -1,0 +1,60 @@
+import { realpathSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { messageOf, Refusal } from "../../app/core/errors.ts";
+import { openStudy, type StudyFile } from "../../app/core/scope.ts";
+import type { Flags, Frontend, GatherInput } from "../engines/engine.ts";
+import { loadFrontend } from "../engines/index.ts";
+import { readStream, readText } from "../read-text.ts";
+import { usage } from "./failure.ts";
+import { givenKindFlags } from "./kind-flags.ts";
+
+export interface OpenedFile extends StudyFile {
+  text: string;
+  /** Its absolute path, or its URL. */
+  origin: string;
+  /** Where its commands run: its own folder or, for a URL, the current one. */
+  folder: string;
+  /** Its place in that folder. */
+  path: string;
+  frontend: Frontend;
+}
+
+export const isUrl = (source: string) => /^https?:\/\//i.test(source);
+
+export const readSource = (source: string, flags: Flags) => (isUrl(source) ? download(source, flags) : readText(source));
+
+export async function openFile(source: string, text: string, flags: Flags): Promise<OpenedFile> {
+  const study = await openStudy(text);
+  const foreign = givenKindFlags(flags).find(({ kind, frozen }) => frozen && kind !== study.name);
+  if (foreign) throw usage(`${foreign.long} is for ${foreign.kind} studies, and this is of the kind ${study.name}.`);
+  const folder = realpathSync(isUrl(source) ? "." : dirname(source));
+  const path = join(folder, basename(source));
+  const origin = isUrl(source) ? source : resolve(source);
+  return { ...study, text, origin, folder, path, frontend: await loadFrontend(study.name) };
+}
+
+/** Lets the kind read its further files, or discover its targets. Whatever that creates is removed before this returns. */
+export async function gather(file: OpenedFile, input: Omit<GatherInput, "document" | "path" | "ledger">) {
+  const { frontend, document, origin, folder } = file;
+  if (!frontend.gather) return {};
+  const { lazySession } = await import("../jobs/scoping.ts");
+  const session = lazySession(file.name, folder);
+  try {
+    return await frontend.gather({ ...input, document, path: origin, ledger: session.ledger });
+  } finally {
+    await session.end();
+  }
+}
+
+async function download(url: string, flags: Flags): Promise<string> {
+  const { Agent, fetch } = await import("undici");
+  const dispatcher = new Agent({ connect: { rejectUnauthorized: flags.verifyTls !== false } });
+  try {
+    const reply = await fetch(url, { dispatcher, signal: AbortSignal.timeout(30_000) });
+    if (!reply.ok || !reply.body) throw new Error(`status ${reply.status}`);
+    return await readStream(reply.body, url);
+  } catch (error) {
+    if (error instanceof Refusal) throw error;
+    throw new Refusal({ stage: "load", type: "unreadable-file", message: `Could not fetch ${url}: ${messageOf(error)}` });
+  }
+}

@@ -1,0 +1,79 @@
+import { randomInt } from "node:crypto";
+import { capture } from "./capture.ts";
+import type { Child, Command } from "./child.ts";
+import type { Redactor } from "./redactor.ts";
+import { startChild } from "./spawn.ts";
+import { inspect, markOf, type ProcessInfo, withDescendants } from "./table.ts";
+import { terminate } from "./terminate.ts";
+
+export type Role = NonNullable<Command["role"]> | "work";
+const ROLES: Role[] = ["work", "service", "undo"];
+
+/** A mark is the family's number, then 20 bits that count its children, then 2 bits of role. */
+const FAMILY = 2 ** 22;
+
+/** All that is needed to find one run's processes, even after its runner has died. */
+export interface Lineage {
+  family: number;
+  /** When the runner started. No older process can be its child. */
+  since: number;
+}
+
+export const newLineage = (): Lineage => ({
+  family: randomInt(2 ** 10, 2 ** 30),
+  since: inspect(process.pid)?.started ?? 0,
+});
+
+export function descendants({ family, since }: Lineage, roles: Role[]): ProcessInfo[] {
+  return withDescendants(({ pid, started }) => {
+    const mark = started >= since ? markOf(pid) : 0;
+    return Math.floor(mark / FAMILY) === family && roles.includes(ROLES[mark % 4] ?? "work");
+  });
+}
+
+export interface FamilyOptions {
+  lineage: Lineage;
+  folder: string;
+  env: Record<string, string>;
+  redactor: Redactor;
+  record(source: string, text: string): void;
+  /** Wraps a command line in the runner's sandbox. The environment is then passed inside it. */
+  confine?(command: { argv: string[]; cwd: string; env: Record<string, string> }): string[];
+}
+
+/** Starts the children of one run, and ends all that they started. */
+export function createFamily({ lineage, folder, env: shared, redactor, record, confine }: FamilyOptions) {
+  const live = new Set<Child>();
+  let count = 0;
+
+  function spawn(command: Command): Child {
+    const argv = typeof command.run === "string" ? ["/bin/sh", "-c", command.run] : [...command.run];
+    const cwd = command.cwd ?? folder;
+    const env = { ...(command.cleanEnv ? {} : shared), ...command.env };
+    const confined = command.ownSandbox ? undefined : confine?.({ argv, cwd, env });
+    const child = startChild(command, {
+      argv: confined ?? argv,
+      cwd,
+      // A plan's LD_PRELOAD must not reach the programs that build its sandbox.
+      env: confined ? { PATH: process.env.PATH ?? "" } : env,
+      mark: lineage.family * FAMILY + (count++ % 2 ** 20) * 4 + ROLES.indexOf(command.role ?? "work"),
+      since: lineage.since,
+      output: capture(redactor, command.record === false ? null : (text) => record(command.name, text)),
+    });
+    roles.set(child, command.role ?? "work");
+    live.add(child);
+    child.exited.then(() => live.delete(child));
+    return child;
+  }
+  const roles = new WeakMap<Child, Role>();
+
+  /** Ends the processes in these roles, and resolves to any that would not die. */
+  async function end(ending: Role[], signal: NodeJS.Signals, graceMs: number): Promise<ProcessInfo[]> {
+    const children = [...live].filter((child) => ending.includes(roles.get(child) ?? "work"));
+    await Promise.all(children.map((child) => child.stop(signal, graceMs)));
+    const strays = ending.filter((role) => role !== "undo");
+    return terminate(() => descendants(lineage, strays), "SIGTERM", graceMs);
+  }
+
+  return { spawn, end, used: () => count > 0 };
+}
