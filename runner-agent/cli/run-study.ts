@@ -59,6 +59,7 @@ export async function runStudy(target: string, caller: Caller): Promise<Ending> 
   });
   // A kind with a phrase of its own is dry until somebody has typed it.
   if (!run) return dry();
+  caller.onQueued?.(run);
   if (!progress) return { queued: { run_id: run.run_id, study_id } };
 
   if (plane.local) await runHere(run.run_id, plan, caller, progress.onEvent);

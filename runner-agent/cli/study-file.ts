@@ -4,6 +4,7 @@ import { messageOf, Refusal } from "../../app/core/errors.ts";
 import { openStudy, type StudyFile } from "../../app/core/scope.ts";
 import type { Flags, Frontend, GatherInput } from "../engines/engine.ts";
 import { loadFrontend } from "../engines/index.ts";
+import { studyFolder } from "../jobs/source.ts";
 import { readStream, readText } from "../read-text.ts";
 import { usage } from "./failure.ts";
 import { givenKindFlags } from "./kind-flags.ts";
@@ -12,9 +13,9 @@ export interface OpenedFile extends StudyFile {
   text: string;
   /** Its absolute path, or its URL. */
   origin: string;
-  /** Where its commands run: its own folder or, for a URL, the current one. */
+  /** Where its commands run. */
   folder: string;
-  /** Its place in that folder. */
+  /** Its real path. A file from a URL counts as lying in the current folder. */
   path: string;
   frontend: Frontend;
 }
@@ -27,8 +28,8 @@ export async function openFile(source: string, text: string, flags: Flags): Prom
   const study = await openStudy(text);
   const foreign = givenKindFlags(flags).find(({ kind, frozen }) => frozen && kind !== study.name);
   if (foreign) throw usage(`${foreign.long} is for ${foreign.kind} studies, and this is of the kind ${study.name}.`);
-  const folder = realpathSync(isUrl(source) ? "." : dirname(source));
-  const path = join(folder, basename(source));
+  const path = join(realpathSync(isUrl(source) ? "." : dirname(source)), basename(source));
+  const folder = studyFolder(study.name, path);
   const origin = isUrl(source) ? source : resolve(source);
   return { ...study, text, origin, folder, path, frontend: await loadFrontend(study.name) };
 }

@@ -10,6 +10,7 @@ export interface Caller {
   flags: Flags;
   out: Output;
   signal: AbortSignal;
+  onQueued?(run: { run_id: string; study_id: string }): void;
 }
 
 /** Gathers what only this machine knows, and has the control plane gate and freeze it. Null if it printed a listing. */

@@ -64,6 +64,10 @@ export interface UndoContext<Events = unknown> {
   scratch: string;
   /** True in a local run, which acts as the user; false on a team's runner. */
   local: boolean;
+  /** The runner's `--mount` paths. Empty in a local run. */
+  mounts: string[];
+  /** Paths that no sandbox may show. */
+  hidden: string[];
   /** What the plan and its children may see: the user's environment locally, a basic one plus `--allow-env` on a runner. */
   env: Record<string, string>;
   /** Redacts, numbers and spools a fact. `data` is plain JSON, under 1 MiB. */

@@ -1,14 +1,17 @@
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { join, relative } from "node:path";
 import { gateRefusal } from "../../app/core/errors.ts";
 import { PLAN_CONTRACT, planHash, type Source } from "../../app/core/plan.ts";
 import type { Job } from "../../app/core/protocol.ts";
 import { git, repositoryRoot } from "../process/git.ts";
-import { localSource, sourceRefusal } from "./source.ts";
+import { localSource, sourceRefusal, studyFolder } from "./source.ts";
 
 /** Where a job's commands will run: the user's own folder for a local plan, and otherwise a fresh one. */
 export function placeOf({ plan, path }: Job, workspace: string): { root: string; folder: string } {
-  if (plan.source.type === "local" && path) return { root: repositoryRoot(dirname(path)) ?? dirname(path), folder: dirname(path) };
+  if (plan.source.type === "local" && path) {
+    const folder = studyFolder(plan.kind, path);
+    return { root: repositoryRoot(folder) ?? folder, folder };
+  }
   const root = join(workspace, "checkout");
   mkdirSync(root);
   return { root, folder: plan.source.type === "git" ? join(root, plan.source.folder) : root };

@@ -7,6 +7,7 @@ import type { Cleanup } from "../../app/core/outcome.ts";
 import type { KindName } from "../../app/core/plan.ts";
 import { type Job, LEASE_MS } from "../../app/core/protocol.ts";
 import type { UndoContext } from "../engines/engine.ts";
+import { homeFolder } from "../paths.ts";
 import { createFamily, descendants, type Lineage, newLineage } from "../process/family.ts";
 import { createRedactor } from "../process/redactor.ts";
 import { GRACE_MS } from "../process/terminate.ts";
@@ -110,6 +111,8 @@ export function attach(
     root: state.root,
     scratch,
     local: !policy,
+    mounts: policy?.mounts ?? [],
+    hidden: [homeFolder()],
     env,
     emit,
     secret: (name) => secrets.get(name),

@@ -1,12 +1,18 @@
 import { createHash } from "node:crypto";
 import { lstatSync, readlinkSync } from "node:fs";
-import { join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { GATE, Refusal } from "../../app/core/errors.ts";
-import type { Source } from "../../app/core/plan.ts";
+import type { KindName, Source } from "../../app/core/plan.ts";
 import { git, repositoryRoot } from "../process/git.ts";
 
 export const sourceRefusal = (type: string, message: string) =>
   new Refusal({ stage: "source", type, message, exitCode: GATE.changed });
+
+/** Where a study's commands run: in its file's folder. An agent study works on the repository that it is started in. */
+export function studyFolder(kind: KindName, file: string): string {
+  const current = kind === "agent" ? repositoryRoot(process.cwd()) : null;
+  return current && current !== repositoryRoot(dirname(file)) ? current : dirname(file);
+}
 
 /** Pins the folder of a local study by the present content of its repository's tracked files. */
 export async function localSource(folder: string): Promise<Extract<Source, { type: "local" }>> {

@@ -2,7 +2,7 @@ import { randomInt } from "node:crypto";
 import { capture } from "./capture.ts";
 import type { Child, Command } from "./child.ts";
 import type { Redactor } from "./redactor.ts";
-import { startChild } from "./spawn.ts";
+import { type Launch, startChild } from "./spawn.ts";
 import { inspect, markOf, type ProcessInfo, withDescendants } from "./table.ts";
 import { terminate } from "./terminate.ts";
 
@@ -31,45 +31,41 @@ export function descendants({ family, since }: Lineage, roles: Role[]): ProcessI
   });
 }
 
+type CommandLine = Pick<Launch, "argv" | "cwd" | "env">;
+
 export interface FamilyOptions {
   lineage: Lineage;
   folder: string;
   env: Record<string, string>;
   redactor: Redactor;
   record(source: string, text: string): void;
-  /** Wraps a command line in the runner's sandbox. The environment is then passed inside it. */
-  confine?(command: { argv: string[]; cwd: string; env: Record<string, string> }): string[];
+  /** Wraps a command line in the runner's sandbox. */
+  confine?(line: CommandLine): CommandLine;
 }
 
 /** Starts the children of one run, and ends all that they started. */
 export function createFamily({ lineage, folder, env: shared, redactor, record, confine }: FamilyOptions) {
-  const live = new Set<Child>();
+  const live = new Map<Child, Role>();
   let count = 0;
 
   function spawn(command: Command): Child {
     const argv = typeof command.run === "string" ? ["/bin/sh", "-c", command.run] : [...command.run];
-    const cwd = command.cwd ?? folder;
+    const { cwd = folder, role = "work" } = command;
     const env = { ...(command.cleanEnv ? {} : shared), ...command.env };
-    const confined = command.ownSandbox ? undefined : confine?.({ argv, cwd, env });
     const child = startChild(command, {
-      argv: confined ?? argv,
-      cwd,
-      // A plan's LD_PRELOAD must not reach the programs that build its sandbox.
-      env: confined ? { PATH: process.env.PATH ?? "" } : env,
-      mark: lineage.family * FAMILY + (count++ % 2 ** 20) * 4 + ROLES.indexOf(command.role ?? "work"),
+      ...(confine && !command.ownSandbox ? confine({ argv, cwd, env }) : { argv, cwd, env }),
+      mark: lineage.family * FAMILY + (count++ % 2 ** 20) * 4 + ROLES.indexOf(role),
       since: lineage.since,
       output: capture(redactor, command.record === false ? null : (text) => record(command.name, text)),
     });
-    roles.set(child, command.role ?? "work");
-    live.add(child);
+    live.set(child, role);
     child.exited.then(() => live.delete(child));
     return child;
   }
-  const roles = new WeakMap<Child, Role>();
 
   /** Ends the processes in these roles, and resolves to any that would not die. */
   async function end(ending: Role[], signal: NodeJS.Signals, graceMs: number): Promise<ProcessInfo[]> {
-    const children = [...live].filter((child) => ending.includes(roles.get(child) ?? "work"));
+    const children = [...live].flatMap(([child, role]) => (ending.includes(role) ? child : []));
     await Promise.all(children.map((child) => child.stop(signal, graceMs)));
     const strays = ending.filter((role) => role !== "undo");
     return terminate(() => descendants(lineage, strays), "SIGTERM", graceMs);

@@ -9,6 +9,7 @@ import type { Flags } from "../../engines/engine.ts";
 import type { Policy } from "../../jobs/policy.ts";
 import { recoverAbandoned } from "../../jobs/recover.ts";
 import { work } from "../../jobs/work.ts";
+import { bubblewrap } from "../../sandbox/confine.ts";
 import type { Handler } from "../command.ts";
 import { serverOf, withControlPlane } from "../connect.ts";
 import { usage } from "../failure.ts";
@@ -21,6 +22,8 @@ const LINGER_MS = 15_000;
 const runner: Handler = async ({ flags, out }) => {
   if (!serverOf(flags)) throw usage("A runner needs a server. Give --server URL, and a runner token in SHAKEDOWN_TOKEN.");
   const policy = policyOf(flags);
+  // A runner that cannot sandbox would claim runs only to fail them.
+  if (policy.sandbox) bubblewrap();
   const jobs = wholeFlag(flags, "jobs", 1, 100) ?? 1;
   const name = String(flags.name ?? hostname());
   const identity = { id: randomUUID(), name, labels: wordsFlag(flags.label), kinds: policy.kinds };
