@@ -11,7 +11,8 @@ export async function readStream(stream: AsyncIterable<Uint8Array>, name: string
   let size = 0;
   for await (const chunk of stream) {
     size += chunk.length;
-    if (size > limit) throw refusal("file-too-large", `${name} is over the limit of ${formatNumber(limit / 2 ** 20)} MiB.`);
+    if (size > limit)
+      throw refusal("file-too-large", `${name} is over the limit of ${formatNumber(limit / 2 ** 20)} MiB.`);
     chunks.push(chunk);
   }
   try {

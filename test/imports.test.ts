@@ -10,7 +10,11 @@ const sources = ["app", "runner-agent"]
 
 const imports = sources.flatMap(({ file, text }) =>
   [...text.matchAll(/^(?:import|export) (type )?(?:[\w\s{},*$]+ from )?"(.+)"|\bimport\("(.+?)"\)/gm)].map(
-    ([, typeOnly, fixed, name = fixed]) => ({ file, typeOnly, to: name.startsWith(".") ? join(dirname(file), name) : name }),
+    ([, typeOnly, fixed, name = fixed]) => ({
+      file,
+      typeOnly,
+      to: name.startsWith(".") ? join(dirname(file), name) : name,
+    }),
   ),
 );
 
@@ -20,7 +24,8 @@ const kindOf = (path) => /\/(?:engines|kinds)\/(\w+)\//.exec(path)?.[1];
 const FORBIDDEN = {
   "the core imports nothing else of ours": ({ file, to }) =>
     file.startsWith("app/core/") && ours(to) && !to.startsWith("app/core/"),
-  "the control plane never imports the runner": ({ file, to }) => file.startsWith("app/") && to.startsWith("runner-agent/"),
+  "the control plane never imports the runner": ({ file, to }) =>
+    file.startsWith("app/") && to.startsWith("runner-agent/"),
   "only an entry file knows its runtime": ({ file, to }) => /^app\/(?!entry\/)/.test(file) && to.startsWith("node:"),
   "the runner imports only the core and the API's types": ({ file, to, typeOnly }) =>
     /^runner-agent\/(?!cli\/)/.test(file) && /^app\/(?!core\/)/.test(to) && !(typeOnly && to.startsWith("app/api/")),
@@ -37,5 +42,7 @@ test.each(Object.keys(FORBIDDEN))("%s", (rule) => {
 
 test("the core reads no clock and draws no chance", () => {
   const impure = /Date\.now\(|new Date\(\)|performance\.now|Math\.random|\bcrypto\.|\bsetTimeout\(|\bfetch\(/;
-  expect(sources.filter(({ file, text }) => file.startsWith("app/core/") && impure.test(text)).map(({ file }) => file)).toEqual([]);
+  expect(
+    sources.filter(({ file, text }) => file.startsWith("app/core/") && impure.test(text)).map(({ file }) => file),
+  ).toEqual([]);
 });

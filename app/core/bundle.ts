@@ -47,9 +47,14 @@ export async function verifyBundle(value: unknown): Promise<{ plan: Plan; report
   } catch (error) {
     throw differs("report-changed", `No report follows from this plan and its events: ${messageOf(error)}`);
   }
-  const changed = Object.keys({ ...report, ...stated }).filter((key) => canonical(report[key]) !== canonical(stated[key]));
+  const changed = Object.keys({ ...report, ...stated }).filter(
+    (key) => canonical(report[key]) !== canonical(stated[key]),
+  );
   if (changed.length > 0) {
-    throw differs("report-changed", `The report does not follow from the events. It differs in: ${changed.join(", ")}.`);
+    throw differs(
+      "report-changed",
+      `The report does not follow from the events. It differs in: ${changed.join(", ")}.`,
+    );
   }
   return { plan, report, events: events.length };
 }

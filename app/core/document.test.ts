@@ -36,7 +36,24 @@ describe("parseDocument", () => {
   });
 
   test("any text gives a value or a refusal with its place", () => {
-    const pieces = fc.constantFrom("a", ": ", "- ", "\n", "  ", "[", "]", "{", "}", "&x ", "*x", '"', "<<", "? ", "|", "!!set ");
+    const pieces = fc.constantFrom(
+      "a",
+      ": ",
+      "- ",
+      "\n",
+      "  ",
+      "[",
+      "]",
+      "{",
+      "}",
+      "&x ",
+      "*x",
+      '"',
+      "<<",
+      "? ",
+      "|",
+      "!!set ",
+    );
     fc.assert(
       fc.property(fc.array(pieces, { maxLength: 30 }), (parts) => {
         try {

@@ -44,7 +44,12 @@ export function parseDocument(raw: string, options: ParseOptions = {}): Document
   const tokens = [...new Parser(lines.addNewLine).parse(text)];
   for (const token of tokens) checkShape(token, fail);
   // The library's own check for equal keys is quadratic, so ours replaces it.
-  const composer = new Composer({ version: options.version, merge: true, uniqueKeys: false, logLevel: "silent" });
+  const composer = new Composer({
+    version: options.version ?? "1.2",
+    merge: true,
+    uniqueKeys: false,
+    logLevel: "silent",
+  });
   const [yaml, second] = [...composer.compose(tokens, true)].filter((part, index) => index === 0 || !isBlank(part));
   if (!yaml || isBlank(yaml)) throw fail("empty-file", "The file is empty.", 0);
   if (second) throw fail("syntax-error", "The file holds a second YAML document. Keep one to a file.", second.range[0]);

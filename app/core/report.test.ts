@@ -19,7 +19,12 @@ function chain(facts) {
 /** A judge that always says "passed", to show what the shared code does with that. */
 function report(facts, exposed = true) {
   const judge = () => ({ outcome: "passed", verdict: "Held.", exposed, warnings: [], limitations: [], sections: {} });
-  const { outcome, conclusive, exit_code, cleanup } = buildReport({ judge, gates: () => ({ limitations: [] }) }, {}, {}, chain(facts));
+  const { outcome, conclusive, exit_code, cleanup } = buildReport(
+    { judge, gates: () => ({ limitations: [] }) },
+    {},
+    {},
+    chain(facts),
+  );
   return [outcome, conclusive, exit_code, cleanup.status];
 }
 

@@ -13,7 +13,13 @@ export async function readBundle(path: string) {
     value = JSON.parse(text);
   } catch (error) {
     const message = `${path} is not whole JSON (${messageOf(error)}). Export it again.`;
-    throw new Refusal({ stage: "load", type: "not-a-bundle", message, exitCode: GATE.changed, fields: { valid: false } });
+    throw new Refusal({
+      stage: "load",
+      type: "not-a-bundle",
+      message,
+      exitCode: GATE.changed,
+      fields: { valid: false },
+    });
   }
   return verifyBundle(value);
 }

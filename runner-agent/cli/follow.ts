@@ -4,7 +4,11 @@ import { persist, unwrap } from "../jobs/client.ts";
 import type { Caller } from "./submit.ts";
 
 /** Waits for a team's runner to finish a run. A signal cancels the run, and the wait goes on until its report exists. */
-export async function follow(id: string, { plane, out, signal }: Caller, onEvent: (event: RunEvent) => void): Promise<void> {
+export async function follow(
+  id: string,
+  { plane, out, signal }: Caller,
+  onEvent: (event: RunEvent) => void,
+): Promise<void> {
   const run = plane.api.v1.runs[":id"];
   const patiently = <Result>(call: () => Promise<Result>) =>
     persist(call, AbortSignal.timeout(signal.aborted ? 5_000 : 2 * LEASE_MS));

@@ -21,7 +21,8 @@ export function prepareReportFiles(flags: Flags, studyFile: string) {
   }
   const files = listFlag(flags.report).map((path) => {
     const format = BY_EXTENSION[extname(path).toLowerCase()];
-    if (!format) throw usage(`--report takes a name that ends in ${Object.keys(BY_EXTENSION).join(", ")}, not ${path}.`);
+    if (!format)
+      throw usage(`--report takes a name that ends in ${Object.keys(BY_EXTENSION).join(", ")}, not ${path}.`);
     return { path, format };
   });
   for (const { path } of files) {

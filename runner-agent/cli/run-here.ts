@@ -9,7 +9,12 @@ import { graceAfter } from "./signals.ts";
 import type { Caller } from "./submit.ts";
 
 /** Local mode's runner: the same one that a team has, in this process, taking this run and no other. */
-export async function runHere(id: string, plan: Plan, caller: Caller, onEvent: (event: RunEvent) => void): Promise<void> {
+export async function runHere(
+  id: string,
+  plan: Plan,
+  caller: Caller,
+  onEvent: (event: RunEvent) => void,
+): Promise<void> {
   const { plane, flags, out, signal } = caller;
   const runner = { id: randomUUID(), name: hostname(), labels: plan.runs_on, kinds: [...KIND_NAMES] };
   const run = plane.api.v1.runs[":id"];

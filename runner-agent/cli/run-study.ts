@@ -54,7 +54,8 @@ export async function runStudy(target: string, caller: Caller): Promise<Ending> 
   const once = { headers: { "idempotency-key": randomUUID() } };
   const queue = () => unwrap(route.runs.$post({ param, json: { seed } }, plane.local ? {} : once));
   const run = await (plane.local ? queue() : persist(queue, AbortSignal.timeout(5_000))).catch((error) => {
-    if (kind.consent && phrases.length === 0 && error instanceof Refusal && error.exitCode === GATE.consent) return null;
+    if (kind.consent && phrases.length === 0 && error instanceof Refusal && error.exitCode === GATE.consent)
+      return null;
     throw error;
   });
   // A kind with a phrase of its own is dry until somebody has typed it.

@@ -22,7 +22,8 @@ export interface OpenedFile extends StudyFile {
 
 export const isUrl = (source: string) => /^https?:\/\//i.test(source);
 
-export const readSource = (source: string, flags: Flags) => (isUrl(source) ? download(source, flags) : readText(source));
+export const readSource = (source: string, flags: Flags) =>
+  isUrl(source) ? download(source, flags) : readText(source);
 
 export async function openFile(source: string, text: string, flags: Flags): Promise<OpenedFile> {
   const study = await openStudy(text);
@@ -56,6 +57,10 @@ async function download(url: string, flags: Flags): Promise<string> {
     return await readStream(reply.body, url);
   } catch (error) {
     if (error instanceof Refusal) throw error;
-    throw new Refusal({ stage: "load", type: "unreadable-file", message: `Could not fetch ${url}: ${messageOf(error)}` });
+    throw new Refusal({
+      stage: "load",
+      type: "unreadable-file",
+      message: `Could not fetch ${url}: ${messageOf(error)}`,
+    });
   }
 }

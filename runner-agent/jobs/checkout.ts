@@ -46,7 +46,10 @@ async function fetchCommit(
   const wanted = branch === null ? ["--depth=1", "--", repository, commit] : ["--", repository, `refs/heads/${branch}`];
   await run("fetch", "--quiet", "--no-tags", ...wanted).catch(({ message }) => {
     const advice = "Push it, and let the runner's user read the repository.";
-    throw sourceRefusal("source-unavailable", `Could not fetch ${branch ?? commit} from ${repository}. ${advice}\n${message}`);
+    throw sourceRefusal(
+      "source-unavailable",
+      `Could not fetch ${branch ?? commit} from ${repository}. ${advice}\n${message}`,
+    );
   });
   if (branch !== null) {
     await run("merge-base", "--is-ancestor", commit, "FETCH_HEAD").catch(() => {

@@ -27,7 +27,10 @@ export class ApiRefusal extends Refusal {
   }
 }
 
-export function connectTo(server: string | null, send: (url: string, init: RequestInit) => Promise<Response>): ControlPlane {
+export function connectTo(
+  server: string | null,
+  send: (url: string, init: RequestInit) => Promise<Response>,
+): ControlPlane {
   const base = server ?? "http://localhost";
   const fetch = (url: RequestInfo | URL, init: RequestInit = {}) => send(String(url), init);
   return { api: hc<Api>(base, { fetch }), fetch: (path, init) => fetch(base + path, init), local: !server, server };
@@ -38,7 +41,12 @@ export function remoteControlPlane(server: string, token: string | undefined): C
     const headers = new Headers(init.headers);
     if (token) headers.set("authorization", `Bearer ${token}`);
     try {
-      return await fetch(url, { ...init, headers, redirect: "error", signal: init.signal ?? AbortSignal.timeout(REPLY_MS) });
+      return await fetch(url, {
+        ...init,
+        headers,
+        redirect: "error",
+        signal: init.signal ?? AbortSignal.timeout(REPLY_MS),
+      });
     } catch (error) {
       const message = `Could not reach ${server}: ${messageOf(error)}. Check --server, and that it is running.`;
       throw new ApiRefusal(0, { stage: "connect", type: "server-unreachable", message });

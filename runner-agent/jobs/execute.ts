@@ -26,7 +26,10 @@ export interface Execution extends Links {
 export async function execute(job: Job, execution: Execution): Promise<void> {
   const { plane, policy, signal } = execution;
   const start = { param: { id: job.run_id }, json: { attempt: job.attempt } };
-  await persist(() => unwrap(plane.api.v1.runs[":id"].start.$post(start, within(5_000))), AbortSignal.timeout(DEAD_MAN_MS));
+  await persist(
+    () => unwrap(plane.api.v1.runs[":id"].start.$post(start, within(5_000))),
+    AbortSignal.timeout(DEAD_MAN_MS),
+  );
 
   const session = openSession({ kind: job.plan.kind, job, policy }, (workspace) => placeOf(job, workspace), execution);
   const { emit } = session.context;
@@ -80,6 +83,12 @@ export async function execute(job: Job, execution: Execution): Promise<void> {
 }
 
 function failureOf(error: unknown): CommonEvents["run.failed"] {
-  if (error instanceof Refusal) return { error: error.failure, refused: true, exit_code: error.exitCode, fields: error.fields };
-  return { error: { stage: "run", type: "engine-error", message: messageOf(error) }, refused: false, exit_code: 1, fields: {} };
+  if (error instanceof Refusal)
+    return { error: error.failure, refused: true, exit_code: error.exitCode, fields: error.fields };
+  return {
+    error: { stage: "run", type: "engine-error", message: messageOf(error) },
+    refused: false,
+    exit_code: 1,
+    fields: {},
+  };
 }

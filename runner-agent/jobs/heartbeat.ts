@@ -20,7 +20,9 @@ export function keepAlive({ api }: ControlPlane, job: Job, interrupt: (cause: In
     while (!ended.signal.aborted) {
       const spaced = sleep(SPACING_MS);
       try {
-        const { stop } = await unwrap(api.v1.runs[":id"].heartbeat.$post(request, within(HEARTBEAT_MS + 1_000, ended.signal)));
+        const { stop } = await unwrap(
+          api.v1.runs[":id"].heartbeat.$post(request, within(HEARTBEAT_MS + 1_000, ended.signal)),
+        );
         if (ended.signal.aborted) return;
         deadMan.refresh();
         if (stop) interrupt(stop);

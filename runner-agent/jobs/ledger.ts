@@ -76,7 +76,9 @@ export function createLedger({ earlier, write, perform, emit }: LedgerOptions) {
       for (const id of [...entries.keys()].reverse()) await play(id).then(() => awaited.add(id));
     }
     return [...entries.values()].flatMap(({ description = "", result }) =>
-      typeof result === "object" ? { description, status: result.ok ? "undone" : "failed", message: result.message } : [],
+      typeof result === "object"
+        ? { description, status: result.ok ? "undone" : "failed", message: result.message }
+        : [],
     );
   }
 

@@ -11,7 +11,11 @@ const ORPHAN_GRACE_MS = 1_000;
  * Finishes the session of a dead owner: ends its children, plays its ledger and closes its run. Events that cannot be
  * delivered to `plane`, or belong to another, stay on disk for a later start.
  */
-export async function recover(folder: string, plane: ControlPlane | null, giveUp: AbortSignal): Promise<SessionState | null> {
+export async function recover(
+  folder: string,
+  plane: ControlPlane | null,
+  giveUp: AbortSignal,
+): Promise<SessionState | null> {
   const custody = takeOver(folder);
   if (!custody) return null;
   const journal = openLedgerFile(custody);

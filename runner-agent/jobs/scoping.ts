@@ -20,7 +20,11 @@ export function lazySession(kind: KindName, folder: string): { ledger: Ledger; e
       const left = cleanup?.items.filter((item) => item.status !== "undone") ?? [];
       if (left.length === 0) return;
       const what = left.map(({ description, message }) => `${description} (${message})`).join("; ");
-      throw new Refusal({ stage: "scope", type: "residue", message: `Scoping could not undo: ${what}. Undo it by hand.` });
+      throw new Refusal({
+        stage: "scope",
+        type: "residue",
+        message: `Scoping could not undo: ${what}. Undo it by hand.`,
+      });
     },
   };
 }

@@ -63,7 +63,10 @@ export function dataRedactor(redactor: Redactor, plan: Plan | null): (data: unkn
     if (Array.isArray(value)) return value.map(walk);
     if (!isRecord(value)) return value;
     // Short lower-case keys are the events' own field names.
-    const entries = Object.entries(value).map(([key, item]) => [/^[a-z_]{0,16}$/.test(key) ? key : walk(key), walk(item)]);
+    const entries = Object.entries(value).map(([key, item]) => [
+      /^[a-z_]{0,16}$/.test(key) ? key : walk(key),
+      walk(item),
+    ]);
     return Object.fromEntries(entries);
   };
   return (data) => walk(JSON.parse(JSON.stringify(data ?? null)));

@@ -92,7 +92,9 @@ export function attach(
   if (policy) env.HOME ??= home;
 
   const redactor = createRedactor();
-  const inherited = Object.entries(process.env).flatMap(([name, value = ""]) => (looksSecret(name, value) ? value : []));
+  const inherited = Object.entries(process.env).flatMap(([name, value = ""]) =>
+    looksSecret(name, value) ? value : [],
+  );
   const learnt = journal.earlier.flatMap((line) => ("concealed" in line ? line.concealed : []));
   for (const value of [...secrets.values(), ...inherited, ...learnt]) redactor.add(value);
   const unwritten = new Set<string>();
@@ -150,7 +152,10 @@ export function attach(
     }
     const restored = spawned() ? descendants(lineage, ["undo"]).map(({ pid, name }) => `${name} (${pid})`) : [];
     if (restored.length > 0) {
-      emit("run.warning", { code: "undo-left-running", message: `An undo started, and left running: ${restored.join(", ")}.` });
+      emit("run.warning", {
+        code: "undo-left-running",
+        message: `An undo started, and left running: ${restored.join(", ")}.`,
+      });
     }
     return { status: items.some((item) => item.status === "failed") ? "residue" : "clean", items };
   }

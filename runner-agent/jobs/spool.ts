@@ -25,7 +25,10 @@ export function openSpool(path: string, job: Job, plane: ControlPlane | null, gi
         room -= bytes;
         return index === 0 || room >= 0;
       });
-      const request = { param: { id: job.run_id }, json: { attempt: job.attempt, events: batch.map((each) => each.event) } };
+      const request = {
+        param: { id: job.run_id },
+        json: { attempt: job.attempt, events: batch.map((each) => each.event) },
+      };
       // On a slow link a large batch needs longer: 100 KB a second is enough.
       const limit = 5_000 + batch.reduce((sum, { bytes }) => sum + bytes, 0) / 100;
       await persist(() => unwrap(api.v1.runs[":id"].events.$post(request, within(limit))), giveUp);

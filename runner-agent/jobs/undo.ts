@@ -5,7 +5,12 @@ import { loadEngine } from "../engines/index.ts";
 const COMMAND_TIMEOUT_MS = 60_000;
 
 /** Plays one ledger entry. Throws on residue. */
-export async function performUndo(kind: KindName, description: string, undo: Undo, context: UndoContext): Promise<void> {
+export async function performUndo(
+  kind: KindName,
+  description: string,
+  undo: Undo,
+  context: UndoContext,
+): Promise<void> {
   if (undo.type === "engine") {
     const engine = await loadEngine(kind);
     if (!engine.undo) throw new Error(`The ${kind} engine cannot undo this.`);

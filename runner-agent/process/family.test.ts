@@ -29,7 +29,10 @@ test("gives a child's output and exit code, and 127 for a program or folder that
 });
 
 test("a child that leaves its pipes to a background job still counts as exited", async () => {
-  expect(await setUp().spawn({ name: "x", run: "sleep 600 & echo done" }).exited).toMatchObject({ code: 0, stdout: "done\n" });
+  expect(await setUp().spawn({ name: "x", run: "sleep 600 & echo done" }).exited).toMatchObject({
+    code: 0,
+    stdout: "done\n",
+  });
 });
 
 test("ends a daemon that has shed every tie, and touches no other process", async () => {

@@ -36,7 +36,9 @@ test.each(Object.keys(ENCODINGS))("a secret written as %s is masked whole", (nam
 test("base64 is masked at every alignment, and when wrapped", () => {
   const secret = "correct horse battery staple ".repeat(5).trim();
   for (const lead of ["", "u:", "user"]) {
-    const wrapped = Buffer.from(lead + secret).toString("base64").replace(/.{76}/g, "$&\n");
+    const wrapped = Buffer.from(lead + secret)
+      .toString("base64")
+      .replace(/.{76}/g, "$&\n");
     expect(redactorOf(secret).redact(wrapped)).toMatch(/^.{0,6}\*\*\*.{0,4}$/);
   }
 });
@@ -55,7 +57,9 @@ test("however a stream is split, it is redacted as if it came whole", () => {
   fc.assert(
     fc.property(secrets, fc.integer({ min: 1, max: 300 }), fc.nat(3000), (secret, size, padding) => {
       const redactor = redactorOf(secret);
-      const text = Object.values(ENCODINGS).map((encode) => ".".repeat(padding) + encode(secret) + "~").join("");
+      const text = Object.values(ENCODINGS)
+        .map((encode) => ".".repeat(padding) + encode(secret) + "~")
+        .join("");
       const [stream, recorded] = [new PassThrough(), []];
       const finish = capture(redactor, (part) => recorded.push(part)).follow(stream);
       const chars = [...text];
@@ -77,6 +81,7 @@ test("a flood is cut with a marker, and never through a secret", () => {
   const output = capture(redactor, (part) => recorded.push(part));
   const finish = output.follow(stream);
   for (let count = 0; count < 2000; count++) stream.emit("data", `${secret} `.repeat(100));
-  for (const text of [redactor.redact(finish()), recorded.join("")]) expect(text).toMatch(/^[* ]+\n\[output cut at .*\]\n$/);
+  for (const text of [redactor.redact(finish()), recorded.join("")])
+    expect(text).toMatch(/^[* ]+\n\[output cut at .*\]\n$/);
   expect(output.tail()).toMatch(/^[* ]+$/);
 });

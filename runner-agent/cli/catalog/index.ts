@@ -23,5 +23,9 @@ export const COMMANDS: CommandSpec[] = Object.entries(SECTIONS).flatMap(([group,
 
 export const COMMON_OPTIONS: OptionSpec[] = [
   { flags: "--server <url>", help: "a control plane, with the token in SHAKEDOWN_TOKEN (or set SHAKEDOWN_SERVER)" },
-  { flags: "--output <mode>", help: "agent prints exactly one JSON document, on failure too", choices: ["text", "agent"] },
+  {
+    flags: "--output <mode>",
+    help: "agent prints exactly one JSON document, on failure too",
+    choices: ["text", "agent"],
+  },
 ];

@@ -12,7 +12,11 @@ export const runnerCommands: CommandSpec[] = [
       { flags: "--kinds <kinds>", help: "takes only these: service, experiment, agent, azure", repeat: true },
       { flags: "--allow-env <name>", help: "lets plans read this variable; * is a wildcard", repeat: true },
       { flags: "--allow-repo <url>", help: "refuses plans from any other repository; * is a wildcard", repeat: true },
-      { flags: "--allow-target <host>", help: "lets proxies, load and probes reach a host[:port] or CIDR block", repeat: true },
+      {
+        flags: "--allow-target <host>",
+        help: "lets proxies, load and probes reach a host[:port] or CIDR block",
+        repeat: true,
+      },
       { flags: "--mount <path>", help: "lets sandboxed children read and write this path", repeat: true },
       { flags: "--sandbox <mode>", help: "none runs all but agent studies unsandboxed", choices: ["auto", "none"] },
     ],

@@ -2,7 +2,11 @@ import type { OptionSpec } from "../../engines/engine.ts";
 import type { CommandSpec } from "../command.ts";
 import { kindOptions } from "../kind-flags.ts";
 
-const VAR: OptionSpec = { flags: "--var <name=value>", help: "sets a variable; it is frozen into the plan", repeat: true };
+const VAR: OptionSpec = {
+  flags: "--var <name=value>",
+  help: "sets a variable; it is frozen into the plan",
+  repeat: true,
+};
 const CONSENT: OptionSpec = { flags: "--consent <phrase>", help: "a phrase that scope printed", repeat: true };
 
 const RUNNING: OptionSpec[] = [
@@ -36,7 +40,12 @@ export const studyCommands: CommandSpec[] = [
     args: ["<file>"],
     summary: "freeze a study into a plan, and print it in words with its consent phrase",
     example: "shakedown scope study.yaml --server https://shakedown.example.com",
-    options: [VAR, { flags: "--explore", help: "freezes the plan that explore runs" }, CONSENT, ...kindOptions("scope")],
+    options: [
+      VAR,
+      { flags: "--explore", help: "freezes the plan that explore runs" },
+      CONSENT,
+      ...kindOptions("scope"),
+    ],
     load: () => import("../commands/scope.ts"),
   },
   {

@@ -17,11 +17,14 @@ const approve: Handler = ({ args: [study = ""], flags, out }) =>
       throw gateRefusal("consent", "Nothing was approved. Read the plan, then give its phrase with --consent.");
     }
     const lasts = flags.expires === undefined ? undefined : parseDuration(String(flags.expires));
-    if (lasts === null) throw usage(`--expires takes a duration with a unit, such as 2h or 30d, not "${flags.expires}".`);
+    if (lasts === null)
+      throw usage(`--expires takes a duration with a unit, such as 2h or 30d, not "${flags.expires}".`);
     const terms = { runs: wholeFlag(flags, "runs"), expires_in_ms: lasts, branch: listFlag(flags.branch)[0] };
     const given = [];
     for (const phrase of phrases) {
-      given.push(await unwrap(plane.api.v1.studies[":id"].consents.$post({ param: { id }, json: { phrase, ...terms } })));
+      given.push(
+        await unwrap(plane.api.v1.studies[":id"].consents.$post({ param: { id }, json: { phrase, ...terms } })),
+      );
     }
     out.result(given[0], `Approved until ${given[0]?.expires_at}. Start it with: shakedown run ${id}`);
     return 0;

@@ -13,13 +13,17 @@ import { fetchReport, fetchStudy } from "../records.ts";
 const compare: Handler = async ({ args: [a = "", b = ""], flags, out }) => {
   const [first, second] = wordsFlag(flags.labels);
   const comparison = await compareRuns(await load(a, first, flags), await load(b, second, flags));
-  out.result(comparison, flags.format === "json" ? JSON.stringify(comparison, null, 2) : draw(comparison, flags.format));
+  out.result(
+    comparison,
+    flags.format === "json" ? JSON.stringify(comparison, null, 2) : draw(comparison, flags.format),
+  );
   return comparison.exit_code;
 };
 export default compare;
 
 async function load(name: string, label: string | undefined, flags: Flags): Promise<ComparedRun> {
-  if (existsSync(name) || !/^(st|run)_\w+$/.test(name)) return { ...(await readBundle(name)), label: label ?? parse(name).name };
+  if (existsSync(name) || !/^(st|run)_\w+$/.test(name))
+    return { ...(await readBundle(name)), label: label ?? parse(name).name };
   return withControlPlane(flags, async (plane) => {
     const report = await fetchReport(plane, name);
     return { plan: (await fetchStudy(plane, String(report.study_id))).plan, report, label: label ?? name };

@@ -38,7 +38,10 @@ const demo: Handler = async ({ out }) => {
     `See the charts:       shakedown report ${reports[0]?.run_id} --format html > report.html`,
     "Study your own code:  shakedown init",
   ];
-  out.result({ reports }, surprise < 0 ? closing.join("\n") : "The demo did not go as it should. Try: shakedown doctor");
+  out.result(
+    { reports },
+    surprise < 0 ? closing.join("\n") : "The demo did not go as it should. Try: shakedown doctor",
+  );
   return surprise < 0 ? 0 : reports[surprise]?.exit_code || 1;
 };
 export default demo;

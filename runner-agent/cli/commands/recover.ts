@@ -7,7 +7,9 @@ const recoverRun: Handler = async ({ args: [folder = ""] }) => {
   // The undo comes first, and waits for no database or network.
   const state = await recover(folder, null, AbortSignal.abort());
   if (!state?.job) return 0;
-  await withControlPlane({ server: state.server ?? "" }, (plane) => recoverAbandoned(plane, AbortSignal.timeout(LEASE_MS / 2)));
+  await withControlPlane({ server: state.server ?? "" }, (plane) =>
+    recoverAbandoned(plane, AbortSignal.timeout(LEASE_MS / 2)),
+  );
   return 0;
 };
 export default recoverRun;

@@ -28,7 +28,9 @@ export async function runAndPrint({ args: [target = ""], flags, out }: Call): Pr
       const { study, report } = ending;
       if (flags.report) await writeFiles(report, { consents: (await fetchStudy(plane, study.study_id)).consents });
       const text = async () =>
-        report.dry_run ? `${renderScope(study, screen())}\n${report.verdict}` : render(report, "text", { ...screen(), brief: true });
+        report.dry_run
+          ? `${renderScope(study, screen())}\n${report.verdict}`
+          : render(report, "text", { ...screen(), brief: true });
       out.result(report, out.agent ? "" : await text());
       return report;
     });

@@ -20,7 +20,8 @@ import { graceAfter, stopSignal } from "../signals.ts";
 const LINGER_MS = 15_000;
 
 const runner: Handler = async ({ flags, out }) => {
-  if (!serverOf(flags)) throw usage("A runner needs a server. Give --server URL, and a runner token in SHAKEDOWN_TOKEN.");
+  if (!serverOf(flags))
+    throw usage("A runner needs a server. Give --server URL, and a runner token in SHAKEDOWN_TOKEN.");
   const policy = policyOf(flags);
   // A runner that cannot sandbox would claim runs only to fail them.
   if (policy.sandbox) bubblewrap();
