@@ -73,7 +73,8 @@ function toOption({ flags, help, repeat, choices, required, group, default: fall
 /** Options may also come before the command, as in `shakedown --server URL list`. */
 function commandFirst(argv: string[]): string[] {
   if (!argv[0]?.startsWith("--") || argv[0] === "--help") return argv;
-  const at = argv.findIndex((word) => COMMANDS.some(({ name }) => name.split(" ")[0] === word));
+  const verbs = new Set(COMMANDS.map(({ name }) => name.split(" ")[0]));
+  const at = argv.findIndex((word) => verbs.has(word));
   const length = COMMANDS.some(({ name }) => name === `${argv[at]} ${argv[at + 1]}`) ? 2 : 1;
   return at < 0 ? argv : [...argv.slice(at, at + length), ...argv.toSpliced(at, length)];
 }

@@ -1,5 +1,8 @@
+import type { Run } from "../../app/api/views.ts";
 import type { Report } from "../../app/core/kind.ts";
 import type { Scope } from "../../app/core/scope.ts";
+import { table } from "../../app/report/terminal.ts";
+import { formatTime } from "../../app/report/words.ts";
 import { type ControlPlane, unwrap } from "../jobs/client.ts";
 import { usage } from "./failure.ts";
 
@@ -9,7 +12,7 @@ export type Study = Scope & { study_id: string };
 export function idOf(text: string, ...prefixes: ("st" | "run")[]): string {
   if (/^[a-z]+_\w+$/.test(text) && prefixes.some((prefix) => text.startsWith(`${prefix}_`))) return text;
   const forms = prefixes.map((prefix) => `${prefix}_...`).join(" or ");
-  throw usage(`"${text}" is not an id of the form ${forms} Find one with: shakedown list`);
+  throw usage(`"${text}" is not an id of the form ${forms}\nFind one with: shakedown list`);
 }
 
 export const isRunId = (id: string) => id.startsWith("run_");
@@ -21,10 +24,17 @@ const reportPath = (id: string) => `/v1/${isRunId(idOf(id, "st", "run")) ? "runs
 
 /** A run's report, or a study's latest. */
 export async function fetchReport(plane: ControlPlane, id: string): Promise<Report> {
-  return unwrap(plane.fetch(reportPath(id)));
+  return unwrap(plane.fetch(reportPath(id))) as Promise<Report>;
 }
 
 export async function fetchBundle(plane: ControlPlane, id: string) {
   const run = isRunId(idOf(id, "run", "st")) ? id : (await fetchReport(plane, id)).run_id;
   return unwrap(plane.api.v1.runs[":id"].bundle.$get({ param: { id: String(run) } }));
+}
+
+export const stateOf = (run: Run): string => run.outcome ?? run.status;
+
+export function runTable(runs: Run[]): string {
+  const rows = runs.map((run) => [run.run_id, run.name, formatTime(run.created_at), run.requested_by, stateOf(run)]);
+  return table(["Run", "Name", "Queued", "By", "State"], rows);
 }

@@ -20,7 +20,7 @@ export async function runHere(
   const run = plane.api.v1.runs[":id"];
 
   for (let waitMs = 0; !signal.aborted; waitMs = 500) {
-    const job = await claim(plane, runner, { waitMs, runId: id, signal: AbortSignal.timeout(30_000) });
+    const { job, waiting } = await claim(plane, runner, { waitMs, runId: id, signal: AbortSignal.timeout(30_000) });
     if (job) {
       const execution = { plane, runner: runner.name, policy: null, flags, signal, onEvent };
       // A run that was cancelled before it started has its report already.
@@ -29,7 +29,7 @@ export async function runHere(
       });
     }
     if ((await unwrap(run.$get({ param: { id } }))).status !== "queued") return;
-    if (waitMs === 0) out.say(`Waiting for another run to release the lock "${plan.lock}". See: shakedown list --runs`);
+    if (waitMs === 0 && waiting) out.say(waiting);
   }
   await unwrap(run.cancel.$post({ param: { id }, json: { reason: `${signal.reason.name} while it was queued` } }));
 }

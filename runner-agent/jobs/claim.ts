@@ -21,7 +21,7 @@ export interface ClaimOptions {
 }
 
 /** One long poll. It is retried under the same claim id, so a reply that was lost brings the same job. */
-export async function claim({ api }: ControlPlane, runner: RunnerIdentity, options: ClaimOptions): Promise<Job | null> {
+export async function claim({ api }: ControlPlane, runner: RunnerIdentity, options: ClaimOptions) {
   const { waitMs, signal, runId, onTrouble } = options;
   const json = { claim_id: randomUUID(), runner: { ...runner, version: VERSION }, run_id: runId, wait_ms: waitMs };
   const poll = () =>
@@ -29,5 +29,5 @@ export async function claim({ api }: ControlPlane, runner: RunnerIdentity, optio
       if (!signal.aborted) onTrouble?.(error);
       throw error;
     });
-  return (await persist(poll, signal)).job as Job | null;
+  return persist(poll, signal) as Promise<{ job: Job | null; waiting?: string | null }>;
 }

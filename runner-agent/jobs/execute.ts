@@ -26,7 +26,7 @@ export interface Execution extends Links {
 export async function execute(job: Job, execution: Execution): Promise<void> {
   const { plane, policy, signal } = execution;
   const start = { param: { id: job.run_id }, json: { attempt: job.attempt } };
-  await persist(
+  const run = await persist(
     () => unwrap(plane.api.v1.runs[":id"].start.$post(start, within(5_000))),
     AbortSignal.timeout(DEAD_MAN_MS),
   );
@@ -62,6 +62,7 @@ export async function execute(job: Job, execution: Execution): Promise<void> {
 
   try {
     emit("run.started", { runner: execution.runner, seed: job.seed, version: VERSION });
+    if (run.stop) interrupt(run.stop);
     if (signal.aborted) onSignal();
     signal.addEventListener("abort", onSignal);
     if (policy) checkPlan(policy, job.plan);

@@ -29,8 +29,8 @@ export async function work({ runner, jobs, drain, log, ...execution }: Shift): P
     while (!drain.aborted) {
       // A server that does not hold the poll open must not be asked in a tight loop.
       const spaced = sleep(250);
-      const job = await claim(execution.plane, runner, { waitMs: POLL_MS, signal: drain, onTrouble }).catch((error) =>
-        drain.aborted ? null : Promise.reject(error),
+      const { job } = await claim(execution.plane, runner, { waitMs: POLL_MS, signal: drain, onTrouble }).catch(
+        (error) => (drain.aborted ? { job: null } : Promise.reject(error)),
       );
       if (troubled && !drain.aborted) log("In contact again.");
       troubled = false;

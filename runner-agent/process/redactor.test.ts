@@ -58,7 +58,7 @@ test("however a stream is split, it is redacted as if it came whole", () => {
     fc.property(secrets, fc.integer({ min: 1, max: 300 }), fc.nat(3000), (secret, size, padding) => {
       const redactor = redactorOf(secret);
       const text = Object.values(ENCODINGS)
-        .map((encode) => ".".repeat(padding) + encode(secret) + "~")
+        .map((encode) => `${".".repeat(padding)}${encode(secret)}~`)
         .join("");
       const [stream, recorded] = [new PassThrough(), []];
       const finish = capture(redactor, (part) => recorded.push(part)).follow(stream);
