@@ -1,7 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, extname, resolve } from "node:path";
 import type { Report } from "../../app/core/kind.ts";
-import { type Format, type RenderOptions, render } from "../../app/report/render.ts";
+import type { RenderOptions } from "../../app/report/content.ts";
+import { type Format, render } from "../../app/report/render.ts";
 import type { Flags } from "../engines/engine.ts";
 import { usage } from "./failure.ts";
 import { listFlag } from "./options.ts";

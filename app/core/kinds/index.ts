@@ -3,14 +3,15 @@ import type { Kind } from "../kind.ts";
 import type { KindName } from "../plan.ts";
 
 // Loaded on demand, so that a command pays only for the kind that it meets.
-const KINDS: Record<KindName, () => Promise<Kind>> = {
+const KINDS: Record<KindName, () => Promise<unknown>> = {
   service: async () => (await import("./service/kind.ts")).service,
   experiment: async () => (await import("./experiment/kind.ts")).experiment,
   agent: async () => (await import("./agent/kind.ts")).agent,
   azure: async () => (await import("./azure/kind.ts")).azure,
 };
 
-export const loadKind = (name: KindName): Promise<Kind> => KINDS[name]();
+/** Shared code passes a kind only what that same kind made, so its types can be forgotten here. */
+export const loadKind = (name: KindName) => KINDS[name]() as Promise<Kind>;
 
 export function recognise(file: unknown): KindName {
   const has = (key: string) => isRecord(file) && Object.hasOwn(file, key);

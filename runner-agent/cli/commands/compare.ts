@@ -33,6 +33,15 @@ async function load(name: string, label: string | undefined, flags: Flags): Prom
 function draw({ verdict, differences, unchanged, a, b }: Comparison, format: unknown): string {
   const columns = ["Measure", a.label, b.label, "Change"];
   const rows = [...differences, ...unchanged].map((each) => [each.name, each.a.text, each.b.text, each.change]);
-  const [line, grid] = format === "markdown" ? [escapeMarkdown, markdownTable] : [plainLine, table];
-  return [line(verdict), ...(rows.length > 0 ? [grid(columns, rows)] : [])].join("\n\n");
+  const [line, grid] =
+    format === "markdown"
+      ? [
+          escapeMarkdown(verdict),
+          markdownTable(
+            columns,
+            rows.map((cells) => ({ cells })),
+          ),
+        ]
+      : [plainLine(verdict), table(columns, rows)];
+  return rows.length > 0 ? `${line}\n\n${grid}` : line;
 }
