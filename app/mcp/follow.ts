@@ -38,22 +38,29 @@ async function progressOf(fetch: ApiFetch, run: Run, after: number) {
   return { after, notice: NOTICE, untrusted_progress: lines.slice(-LINES).map((line) => line.slice(0, 400)) };
 }
 
+interface Waiting {
+  seconds: number;
+  after?: number;
+  signal: AbortSignal;
+  /** Cuts the wait short, for a caller that learns of the end sooner than a look would. */
+  ended?: Promise<unknown>;
+}
+
 /** The report once the run has ended, and until then its progress since `after`. */
-export async function follow(
-  fetch: ApiFetch,
-  id: string,
-  options: { seconds: number; after?: number; signal: AbortSignal },
-) {
+export async function follow(fetch: ApiFetch, id: string, { seconds, after = 0, signal, ended }: Waiting) {
   const look = () => ask<Run>(fetch, `/v1/runs/${id}`);
   let run = await look();
   // The pauses grow, and add up to the whole wait.
-  for (let turn = 1; turn <= LOOKS && options.seconds > 0 && !isOver(run) && !options.signal.aborted; turn++) {
-    await new Promise((resolve) => setTimeout(resolve, (options.seconds * 1e3 * (2 * turn - 1)) / LOOKS ** 2));
+  for (let turn = 1; turn <= LOOKS && seconds > 0 && !isOver(run) && !signal.aborted; turn++) {
+    await new Promise((resolve) => {
+      setTimeout(resolve, (seconds * 1e3 * (2 * turn - 1)) / LOOKS ** 2);
+      ended?.then(resolve);
+    });
     run = await look();
   }
   const { run_id, study_id, status } = run;
   if (isOver(run)) return { status, ...(await compactReport(await ask<Report>(fetch, `/v1/runs/${id}/report`))) };
   const next = status === "queued" ? "It waits for a runner, or for its lock. " : "";
-  const progress = await progressOf(fetch, run, options.after ?? 0);
+  const progress = await progressOf(fetch, run, after);
   return { run_id, study_id, status, ...progress, next: `${next}Call follow with this run_id and after.` };
 }

@@ -7,6 +7,11 @@ import { compactReport, NOTICE } from "./compact.ts";
 import { follow, Wait } from "./follow.ts";
 import { AnyId, defineTool, RunId, StudyId, type Tool } from "./tool.ts";
 
+type Listed = Record<string, unknown> & { latest_run?: Record<string, unknown> | null };
+
+const BRIEF = ["study_id", "run_id", "kind", "name", "created_at", "status", "outcome", "verdict"];
+const brief = (item: Listed) => Object.fromEntries(BRIEF.map((key) => [key, item[key] ?? null]));
+
 function reportPath(study?: string, run?: string): string {
   if (run) return `/v1/runs/${run}/report`;
   if (study) return `/v1/studies/${study}/report`;
@@ -32,7 +37,7 @@ export const recordTools = (fetch: ApiFetch): Tool[] => [
       "Stops a run: its faults are lifted and undone, and it still gets a report. Then follow it to its end.",
     effect: "records",
     input: { run_id: RunId, reason: z.string().max(500).optional() },
-    call: ({ run_id, reason }) => ask(fetch, `/v1/runs/${run_id}/cancel`, { reason }),
+    call: async ({ run_id, reason }) => brief(await ask(fetch, `/v1/runs/${run_id}/cancel`, { reason })),
   }),
   defineTool({
     name: "list",
@@ -41,9 +46,16 @@ export const recordTools = (fetch: ApiFetch): Tool[] => [
     input: {
       what: z.enum(["studies", "runs"]).default("studies"),
       limit: z.int().min(1).max(100).default(20),
-      before: AnyId.optional().describe("The `next` of the previous call, for older ones"),
+      cursor: z.string().optional().describe("The `next_cursor` of the previous call, for older ones"),
     },
-    call: ({ what, limit, before }) => ask(fetch, `/v1/${what}?limit=${limit}${before ? `&before=${before}` : ""}`),
+    async call({ what, limit, cursor }) {
+      const query = new URLSearchParams({ limit: String(limit), ...(cursor && { cursor }) });
+      const page = await ask<{ items: Listed[]; next_cursor: string | null }>(fetch, `/v1/${what}?${query}`);
+      return {
+        [what]: page.items.map(({ latest_run, ...item }) => brief({ ...latest_run, ...item })),
+        next_cursor: page.next_cursor,
+      };
+    },
   }),
   defineTool({
     name: "report",

@@ -28,4 +28,10 @@ export const codingAgentsCommands: CommandSpec[] = [
     ],
     load: () => import("../commands/skills-install.ts"),
   },
+  {
+    name: "mcp",
+    summary: "Serve the Model Context Protocol on stdin and stdout, for a coding agent",
+    example: "claude mcp add shakedown -- shakedown mcp",
+    load: () => import("../commands/mcp.ts"),
+  },
 ];

@@ -1,8 +1,9 @@
 import { createInterface } from "node:readline/promises";
 import type { Flags } from "../../engines/engine.ts";
 import type { Handler } from "../command.ts";
+import { usage } from "../failure.ts";
 import { probe } from "../probe.ts";
-import { allSkills, findSkill, usageRefusal } from "../skills/bundled.ts";
+import { allSkills, findSkill } from "../skills/bundled.ts";
 import { placeSkill, type Scope, skillsRoot, type Target } from "../skills/place.ts";
 
 async function askScope(target: Target, agent: boolean): Promise<Scope> {
@@ -21,7 +22,7 @@ async function askScope(target: Target, agent: boolean): Promise<Scope> {
       }
     }
   }
-  throw usageRefusal("missing-scope", "Say where to install: --scope workspace (this folder) or --scope home.");
+  throw usage("Say where to install: --scope workspace (this folder) or --scope home.");
 }
 
 /** The program `fault` ships a skill of its own. Trouble with it never fails ours. */
@@ -33,8 +34,7 @@ async function installFaultSkill(target: Target, scope: Scope, flags: Flags) {
   if (Number.parseInt(version ?? "0", 10) < 1) {
     return { installed: false, message: `Its skill needs fault 1.0 or later; this is ${version ?? "unknown"}.` };
   }
-  const force = flags.force ? ["--force"] : [];
-  const { ok, line } = await probe("fault", ["skill", "install", "--target", target, "--scope", scope, ...force]);
+  const { ok, line } = await probe("fault", ["skill", "install", "--target", target, "--scope", scope]);
   return {
     installed: ok,
     message: ok ? "fault-network-injection, by fault" : `fault could not install its skill: ${line}`,

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
 import { suggest } from "../../../app/core/conform.ts";
-import { Refusal } from "../../../app/core/errors.ts";
 import { packageFile } from "../../paths.ts";
+import { usage } from "../failure.ts";
 
 export interface Skill {
   name: string;
@@ -18,12 +18,8 @@ const names = () =>
     .flatMap((entry) => (entry.isDirectory() ? entry.name : []))
     .sort();
 
-export const usageRefusal = (type: string, message: string) =>
-  new Refusal({ stage: "usage", type, message, exitCode: 2 });
-
 export function findSkill(name: string): Skill {
-  if (!names().includes(name))
-    throw usageRefusal("unknown-skill", `There is no skill "${name}".${suggest(name, names())}`);
+  if (!names().includes(name)) throw usage(`There is no skill "${name}".${suggest(name, names())}`);
   const folder = packageFile(`skills/${name}`);
   const text = readFileSync(join(folder, "SKILL.md"), "utf8");
   return { name, description: parse(text.split(/^---\r?$/m)[1] ?? "").description, folder, text };

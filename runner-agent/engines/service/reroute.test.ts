@@ -19,8 +19,11 @@ test.each([
 });
 
 test("files are read as people save them, the later one wins, and secrets are concealed", () => {
-  const files = { ".env": '\uFEFFA=1\r\n# note\r\nexport API_KEY="k e y"\r\nPASSIVE=true\r\n', "b.env": "A=2 # why" };
-  expect(read(files)).toEqual({ env: { A: "2", API_KEY: "k e y", PASSIVE: "true" }, concealed: ["k e y"] });
+  const files = {
+    ".env": '\uFEFFA=1\r\n# note\r\nexport API_KEY="a long key"\r\nPASSIVE=true\r\n',
+    "b.env": "A=2 # why",
+  };
+  expect(read(files)).toEqual({ env: { A: "2", API_KEY: "a long key", PASSIVE: "true" }, concealed: ["a long key"] });
 });
 
 test("what cannot be rerouted is refused without showing its value", () => {

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { parse } from "dotenv";
 import { messageOf, Refusal } from "../../../app/core/errors.ts";
+import { looksSecret } from "../../jobs/secrets.ts";
 import type { UndoContext } from "../engine.ts";
 
 export interface Rerouting {
@@ -11,7 +12,6 @@ export interface Rerouting {
   reroute: Record<string, string>;
 }
 
-const SECRET_NAME = /SECRET|TOKEN|PASS|PWD$|CREDENTIAL|PRIVATE|(^|_)(API)?KEY(_|$)/i;
 /** Scheme, login and the one host of a URL, by hand: `new URL` would re-encode the rest, and refuses `jdbc:`. */
 const AUTHORITY =
   /^([a-z][\w+.:-]*:\/\/(?:[^:@/]*(?::(?!\d+[/?])(.*))?@)?)(?:\[[^\]]+\]|[^/?#;:,@]+)(?::\d+)?(?=$|[/?#;])/i;
@@ -41,8 +41,7 @@ export function reroutedEnv(
     env[name] = url.replace(AUTHORITY, (_, before) => before + address);
   }
   for (const [name, value] of Object.entries(env)) {
-    const secret =
-      AUTHORITY.exec(value)?.[2] ?? (SECRET_NAME.test(name) && !/^(true|false|\d{1,4})$/i.test(value) && value);
+    const secret = AUTHORITY.exec(value)?.[2] ?? (looksSecret(name, value) && value);
     if (secret) context.conceal(secret);
   }
   return env;
