@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import type { Refusal } from "../../../app/core/errors.ts";
+import type { Note } from "../../../app/core/outcome.ts";
 import { freeze } from "../../../app/core/scope.ts";
 import type { Handler } from "../command.ts";
 import { asRefusal, describeFailure } from "../failure.ts";
@@ -9,6 +10,7 @@ import { gather, isUrl, type OpenedFile, openFile, readSource } from "../study-f
 const validate: Handler = async ({ args: [source = ""], flags, out }) => {
   let file: OpenedFile | undefined;
   let refusal: Refusal | undefined;
+  let warnings: Note[] = [];
   let said = "";
   try {
     file = await openFile(source, await readSource(source, flags), flags);
@@ -17,6 +19,10 @@ const validate: Handler = async ({ args: [source = ""], flags, out }) => {
     const local = { type: "local", digest: null, folder: "" } as const;
     const plan = freeze(file, { ...("listing" in gathered ? {} : gathered), source: local, vars: varsFlag(flags) });
     if (!flags.schemaOnly) await file.frontend.check?.(plan.spec, file.folder);
+    warnings = file.kind
+      .gates(plan.spec)
+      .gates.flatMap(({ passed, name, message }) => (passed ? [] : { code: name, message }));
+    for (const { message } of warnings) out.say(`warning: scope and run will stop at a gate. ${message}`);
     said = `${source} is a valid ${plan.kind} study.`;
   } catch (error) {
     refusal = asRefusal(error);
@@ -27,6 +33,7 @@ const validate: Handler = async ({ args: [source = ""], flags, out }) => {
     source: isUrl(source) ? source : resolve(source),
     kind: file?.name ?? null,
     error: refusal?.failure ?? null,
+    warnings,
   };
   out.result(file?.frontend.validation?.(result, file.document) ?? result, said);
   return refusal?.exitCode ?? 0;
