@@ -1,7 +1,7 @@
 import { type Document, isRecord, parseDocument } from "./document.ts";
 import { gateRefusal, Refusal } from "./errors.ts";
 import type { Description, Gate, Kind } from "./kind.ts";
-import { loadKind, recognise } from "./kinds/index.ts";
+import { guessKind, loadKind, recognise } from "./kinds/index.ts";
 import type { Note } from "./outcome.ts";
 import { FILE_SECRET, type KindName, PLAN_CONTRACT, type Plan, planHash, type Source } from "./plan.ts";
 
@@ -29,11 +29,14 @@ export interface Scope {
 }
 
 export async function openStudy(text: string): Promise<StudyFile> {
-  const loose = parseDocument(text, { uniqueKeys: false });
-  if (!isRecord(loose.value)) throw loose.refuse([], "A study file holds keys and values, such as `name: my-study`.");
-  const name = recognise(loose.value);
-  const kind = await loadKind(name);
-  return { name, kind, document: parseDocument(text, kind.syntax) };
+  const openAs = async (name: KindName) => {
+    const kind = await loadKind(name);
+    return { name, kind, document: parseDocument(text, kind.syntax) };
+  };
+  const guessed = await openAs(guessKind(text));
+  const { value, refuse } = guessed.document;
+  if (!isRecord(value)) throw refuse([], "A study file holds keys and values, such as `name: my-study`.");
+  return recognise(value) === guessed.name ? guessed : openAs(recognise(value));
 }
 
 export function freeze({ name, kind, document }: StudyFile, submission: Submission): Plan {

@@ -17,6 +17,7 @@ export async function runProgram(argv: string[]): Promise<number> {
     .description("Chaos studies that never pass without proof that the fault landed, and never leave a fault behind.")
     .version(VERSION)
     .exitOverride()
+    .configureHelp({ subcommandTerm: (command) => `${command.name()} ${command.usage()}`.replace(" [options]", "") })
     .configureOutput({ writeOut: (text) => (help += text), writeErr: (text) => (help += text), outputError() {} })
     .addHelpText("after", "\nExample:\n  shakedown demo");
   for (const spec of COMMANDS) {
@@ -53,7 +54,9 @@ function register(program: Command, spec: CommandSpec): Command {
     top.description(verbs.join(", ")).addHelpText("after", example(spec));
   }
   const command = second ? top.command(second) : top;
-  command.description(spec.summary).addHelpText("after", example(spec));
+  command
+    .description(spec.summary.replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase()))
+    .addHelpText("after", example(spec));
   for (const argument of spec.args ?? []) command.argument(argument);
   for (const option of [...(spec.options ?? []), ...COMMON_OPTIONS]) command.addOption(toOption(option));
   return command;

@@ -27,6 +27,16 @@ export async function fetchReport(plane: ControlPlane, id: string): Promise<Repo
   return unwrap(plane.fetch(reportPath(id))) as Promise<Report>;
 }
 
+/** The consent under which a report's run was started. */
+export async function consentsOf(plane: ControlPlane, { study_id, run_id }: Report) {
+  if (!study_id || !run_id) return [];
+  const [study, run] = await Promise.all([
+    fetchStudy(plane, study_id),
+    unwrap(plane.api.v1.runs[":id"].$get({ param: { id: run_id } })),
+  ]);
+  return study.consents.filter(({ consent_id }) => consent_id === run.consent_id);
+}
+
 export async function fetchBundle(plane: ControlPlane, id: string) {
   const run = isRunId(idOf(id, "run", "st")) ? id : (await fetchReport(plane, id)).run_id;
   return unwrap(plane.api.v1.runs[":id"].bundle.$get({ param: { id: String(run) } }));

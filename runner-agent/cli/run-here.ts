@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
-import type { RunEvent } from "../../app/core/events.ts";
 import { KIND_NAMES, type Plan } from "../../app/core/plan.ts";
 import { claim } from "../jobs/claim.ts";
 import { isFinal, unwrap } from "../jobs/client.ts";
 import { execute } from "../jobs/execute.ts";
+import type { Links } from "../jobs/session.ts";
 import { graceAfter } from "./signals.ts";
 import type { Caller } from "./submit.ts";
 
@@ -13,7 +13,7 @@ export async function runHere(
   id: string,
   plan: Plan,
   caller: Caller,
-  onEvent: (event: RunEvent) => void,
+  links: Pick<Links, "onEvent" | "studyText">,
 ): Promise<void> {
   const { plane, flags, out, signal } = caller;
   const runner = { id: randomUUID(), name: hostname(), labels: plan.runs_on, kinds: [...KIND_NAMES] };
@@ -22,7 +22,7 @@ export async function runHere(
   for (let waitMs = 0; !signal.aborted; waitMs = 500) {
     const { job, waiting } = await claim(plane, runner, { waitMs, runId: id, signal: AbortSignal.timeout(30_000) });
     if (job) {
-      const execution = { plane, runner: runner.name, policy: null, flags, signal, onEvent };
+      const execution = { plane, runner: runner.name, policy: null, flags, signal, ...links };
       // A run that was cancelled before it started has its report already.
       return execute(job, { ...execution, giveUp: graceAfter(signal, 60_000) }).catch((error) => {
         if (!isFinal(error)) throw error;

@@ -14,7 +14,7 @@ import { listFlag, wholeFlag } from "./options.ts";
 import { watchProgress } from "./progress.ts";
 import { fetchReport, fetchStudy, type Study } from "./records.ts";
 import { runHere } from "./run-here.ts";
-import { openFile, readSource } from "./study-file.ts";
+import { openFile, originOf, readSource } from "./study-file.ts";
 import { type Caller, submit } from "./submit.ts";
 
 export type Ending = { study: Study; report: Report } | { queued: { run_id: string; study_id: string } } | null;
@@ -26,9 +26,10 @@ export async function runStudy(target: string, caller: Caller): Promise<Ending> 
   if (flags.detach && plane.local) throw usage("--detach needs a server to leave the run with. Add --server URL.");
 
   const stored = /^st_\w+$/.test(target) && !existsSync(target);
-  const study = stored
-    ? await frozenStudy(target, caller)
-    : await submit(await openFile(target, await readSource(target, flags), flags), caller);
+  const text = stored ? undefined : await readSource(target, flags);
+  if (text !== undefined) caller.onRead?.(text);
+  const study =
+    text === undefined ? await frozenStudy(target, caller) : await submit(await openFile(target, text, flags), caller);
   if (!study) return null;
   const { plan, study_id, plan_hash, consent_phrase, description } = study;
   const kind = await loadKind(plan.kind);
@@ -63,7 +64,8 @@ export async function runStudy(target: string, caller: Caller): Promise<Ending> 
   caller.onQueued?.(run);
   if (!progress) return { queued: { run_id: run.run_id, study_id } };
 
-  if (plane.local) await runHere(run.run_id, plan, caller, progress.onEvent);
+  const here = { ...caller, flags: { ...flags, source: stored ? study.path : originOf(target) } };
+  if (plane.local) await runHere(run.run_id, plan, here, { onEvent: progress.onEvent, studyText: text });
   else await follow(run.run_id, caller, progress.onEvent);
   const report = await fetchReport(plane, run.run_id);
   await frontend.afterRun?.({ plan, report, events: progress.events, flags });

@@ -20,7 +20,9 @@ export interface OpenedFile extends StudyFile {
   frontend: Frontend;
 }
 
-export const isUrl = (source: string) => /^https?:\/\//i.test(source);
+const isUrl = (source: string) => /^https?:\/\//i.test(source);
+
+export const originOf = (source: string) => (isUrl(source) ? source : resolve(source));
 
 export const readSource = (source: string, flags: Flags) =>
   isUrl(source) ? download(source, flags) : readText(source);
@@ -31,8 +33,7 @@ export async function openFile(source: string, text: string, flags: Flags): Prom
   if (foreign) throw usage(`${foreign.long} is for ${foreign.kind} studies, and this is of the kind ${study.name}.`);
   const path = join(realpathSync(isUrl(source) ? "." : dirname(source)), basename(source));
   const folder = studyFolder(study.name, path);
-  const origin = isUrl(source) ? source : resolve(source);
-  return { ...study, text, origin, folder, path, frontend: await loadFrontend(study.name) };
+  return { ...study, text, origin: originOf(source), folder, path, frontend: await loadFrontend(study.name) };
 }
 
 /** Lets the kind read its further files, or discover its targets. Whatever that creates is removed before this returns. */

@@ -10,6 +10,8 @@ export interface Caller {
   flags: Flags;
   out: Output;
   signal: AbortSignal;
+  /** Told the text of the study file, which can be read only once if it comes from a URL or a pipe. */
+  onRead?(text: string): void;
   onQueued?(run: { run_id: string; study_id: string }): void;
 }
 

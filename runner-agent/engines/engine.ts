@@ -24,6 +24,8 @@ export interface Frontend<Spec = unknown> {
   check?(spec: Spec, folder: string): Promise<void>;
   /** Shapes the JSON that `validate` prints, where the kind has a format of its own. */
   validation?(result: Record<string, unknown>, document: Document | null): object;
+  /** Shapes the report that `run` prints, a refusal's too, where the kind has a format of its own. */
+  report?(report: Report, call: { source: string; flags: Flags }): Report;
   /** Shapes the lines of `--events-file`, where the kind has a format of its own. Called once for each run. */
   eventLines?(spec: Spec): (event: EventOf) => object[];
   /** After a run that this CLI waited for: writes further files, such as a journal. */
@@ -92,7 +94,7 @@ export interface RunContext<Events = unknown> extends UndoContext<Events> {
   seed: number;
   /** The phrases consented to, beyond the study's own. */
   phrases: string[];
-  /** Flags of a local `run` that leave the plan as it is, such as `--keep`. Empty on a team's runner. */
+  /** Flags of a local `run` that leave the plan as it is, such as `--keep`, and its `source`. Empty on a team's runner. */
   flags: Flags;
   /** Aborts on a signal, a cancel, a halt, lost contact or `interrupt`. Its reason is the `Interruption`. */
   signal: AbortSignal;

@@ -13,13 +13,18 @@ export function looksSecret(name: string, value: string): boolean {
 }
 
 /** The values of a plan's secrets. `path` is the study file, for a local plan. */
-export function resolveSecrets(names: string[], env: Record<string, string>, path: string | null): Map<string, string> {
+export function resolveSecrets(
+  names: string[],
+  env: Record<string, string>,
+  path: string | null,
+  text?: string,
+): Map<string, string> {
   const files = new Map<string, unknown>();
   const inFile = (name: string) => {
     const [, file = "", pointer = ""] = /^file:(.*?)#((?:\/.*)?)$/s.exec(name) ?? [];
     if (path === null) return undefined;
     const where = file ? resolve(dirname(path), file) : path;
-    if (!files.has(where)) files.set(where, readDocument(where));
+    if (!files.has(where)) files.set(where, readDocument(where, file ? undefined : text));
     const value = pointer.split("/").slice(1).reduce(step, files.get(where));
     return value === undefined || typeof value === "string" ? value : JSON.stringify(value);
   };
@@ -32,9 +37,9 @@ export function resolveSecrets(names: string[], env: Record<string, string>, pat
 }
 
 /** A file that has gone leaves its secrets unset, and the engine says which. */
-function readDocument(path: string): unknown {
+function readDocument(path: string, text?: string): unknown {
   try {
-    return parseDocument(readFileSync(path, "utf8"), { uniqueKeys: false }).value;
+    return parseDocument(text ?? readFileSync(path, "utf8"), { uniqueKeys: false }).value;
   } catch {
     return undefined;
   }

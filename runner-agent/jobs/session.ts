@@ -44,6 +44,8 @@ export interface Links {
   /** Ends the attempts to deliver events, which then wait on disk for a later start. */
   giveUp: AbortSignal;
   onEvent?(event: RunEvent): void;
+  /** The study file as it was scoped, for the secrets written in it. Without it the file is read again. */
+  studyText?: string;
 }
 
 export type Session = ReturnType<typeof attach>;
@@ -80,7 +82,7 @@ export function attach(
   custody: string,
   state: SessionState,
   journal: ReturnType<typeof openLedgerFile>,
-  { plane, giveUp, onEvent }: Links,
+  { plane, giveUp, onEvent, studyText }: Links,
   dismissWatchdog = () => {},
 ) {
   const { job, policy, folder, lineage } = state;
@@ -88,7 +90,7 @@ export function attach(
   for (const path of policy ? [scratch, home] : [scratch]) mkdirSync(path, { recursive: true, mode: 0o700 });
   const given = Object.entries(state.env).map(([name, value]) => [name, value ?? process.env[name]]);
   const env: Record<string, string> = Object.fromEntries(given.filter(([, value]) => value !== undefined));
-  const secrets = resolveSecrets(job?.plan.secrets ?? [], env, job?.path ?? null);
+  const secrets = resolveSecrets(job?.plan.secrets ?? [], env, job?.path ?? null, studyText);
   if (policy) env.HOME ??= home;
 
   const redactor = createRedactor();

@@ -13,6 +13,14 @@ const KINDS: Record<KindName, () => Promise<unknown>> = {
 /** Shared code passes a kind only what that same kind made, so its types can be forgotten here. */
 export const loadKind = (name: KindName) => KINDS[name]() as Promise<Kind>;
 
+/** A first guess from the text, which says how to parse it, and whose error format to use if that fails. */
+export function guessKind(text: string): KindName {
+  const keys = text.matchAll(
+    /^\uFEFF?["']?(method|agent|azure)["']?\s*:|"(steady-state-hypothesis)"|"(method)"\s*:\s*\[/gm,
+  );
+  return recognise(Object.fromEntries([...keys].map((match) => [match[1] ?? match[2] ?? match[3], true])));
+}
+
 export function recognise(file: unknown): KindName {
   const has = (key: string) => isRecord(file) && Object.hasOwn(file, key);
   if (has("method") || has("steady-state-hypothesis")) return "experiment";

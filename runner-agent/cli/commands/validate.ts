@@ -1,19 +1,22 @@
-import { resolve } from "node:path";
 import type { Refusal } from "../../../app/core/errors.ts";
+import { guessKind } from "../../../app/core/kinds/index.ts";
 import type { Note } from "../../../app/core/outcome.ts";
 import { freeze } from "../../../app/core/scope.ts";
+import { loadFrontend } from "../../engines/index.ts";
 import type { Handler } from "../command.ts";
 import { asRefusal, describeFailure } from "../failure.ts";
 import { varsFlag } from "../options.ts";
-import { gather, isUrl, type OpenedFile, openFile, readSource } from "../study-file.ts";
+import { gather, type OpenedFile, openFile, originOf, readSource } from "../study-file.ts";
 
 const validate: Handler = async ({ args: [source = ""], flags, out }) => {
+  let text = "";
   let file: OpenedFile | undefined;
   let refusal: Refusal | undefined;
   let warnings: Note[] = [];
   let said = "";
   try {
-    file = await openFile(source, await readSource(source, flags), flags);
+    text = await readSource(source, flags);
+    file = await openFile(source, text, flags);
     const signal = new AbortController().signal;
     const gathered = await gather(file, { flags, purpose: "validate", remote: false, signal, say: out.say });
     const local = { type: "local", digest: null, folder: "" } as const;
@@ -30,12 +33,13 @@ const validate: Handler = async ({ args: [source = ""], flags, out }) => {
   }
   const result = {
     valid: !refusal,
-    source: isUrl(source) ? source : resolve(source),
+    source: originOf(source),
     kind: file?.name ?? null,
     error: refusal?.failure ?? null,
     warnings,
   };
-  out.result(file?.frontend.validation?.(result, file.document) ?? result, said);
+  const frontend = file?.frontend ?? (await loadFrontend(guessKind(text)));
+  out.result(frontend.validation?.(result, file?.document ?? null) ?? result, said);
   return refusal?.exitCode ?? 0;
 };
 export default validate;
