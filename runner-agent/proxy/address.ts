@@ -1,0 +1,64 @@
+import { isIPv6 } from "node:net";
+import { messageOf, Refusal } from "../../app/core/errors.ts";
+import type { Protocol } from "../../app/core/faults/index.ts";
+
+export interface Endpoint {
+  host: string;
+  port: number;
+}
+
+export interface Upstream extends Endpoint {
+  tls: boolean;
+  /** The `Host` header to send, when the upstream was given as a URL. */
+  authority: string | null;
+}
+
+export const proxyRefusal = (type: string, message: string) => new Refusal({ stage: "start", type, message });
+
+export const formatAddress = ({ host, port }: Endpoint) => `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+
+function split(text: string): Endpoint | null {
+  const [, bracketed, plain, port] = /^(?:\[([\w:.%]+)\]|([\w.-]*)):(\d{1,5})$/.exec(text.trim()) ?? [];
+  return port && Number(port) <= 65535 ? { host: bracketed ?? plain ?? "", port: Number(port) } : null;
+}
+
+/** With no host, a proxy listens on loopback alone. */
+export function parseListen(listen: string | number = 0): Endpoint {
+  const text = String(listen).trim() || "0";
+  const endpoint = split(/^\d+$/.test(text) ? `:${text}` : text);
+  if (!endpoint) {
+    throw proxyRefusal("invalid-address", `Cannot listen on "${text}". Write host:port, such as 127.0.0.1:26379.`);
+  }
+  return { host: endpoint.host || "127.0.0.1", port: endpoint.port };
+}
+
+export function parseUpstream(text: string, protocol: Protocol): Upstream {
+  const endpoint = split(text);
+  if (endpoint?.port) return { host: endpoint.host || "127.0.0.1", port: endpoint.port, tls: false, authority: null };
+  const url = /^\s*https?:\/\//i.test(text) && protocol !== "udp" ? URL.parse(text) : null;
+  if (url?.pathname !== "/" || url.search || url.username || url.password) {
+    // The text is not repeated: a connection URL often holds a password.
+    const forms = protocol === "udp" ? "host:port" : "host:port, or as an http(s) URL with no path or password";
+    throw proxyRefusal("invalid-address", `The upstream is not an address. Write it as ${forms}.`);
+  }
+  const secure = url.protocol === "https:";
+  return {
+    host: url.hostname.replace(/^\[|\]$/g, ""),
+    port: Number(url.port || (secure ? 443 : 80)),
+    tls: secure && protocol === "http",
+    authority: url.host,
+  };
+}
+
+export function listenRefusal(who: string, endpoint: Endpoint, error: unknown): Refusal {
+  const start = `${who} cannot listen on ${formatAddress(endpoint)}`;
+  if ((error as NodeJS.ErrnoException).code === "EADDRINUSE") {
+    return proxyRefusal("port-taken", `${start}: port ${endpoint.port} is taken. Free it, or choose another.`);
+  }
+  return proxyRefusal("cannot-listen", `${start}: ${messageOf(error)}. Choose an address of this machine.`);
+}
+
+/** Where to connect to reach a listener. A wildcard is reached at `fallback`. */
+export function reachable({ host, port }: Endpoint, fallback = "127.0.0.1"): Endpoint {
+  return { host: host === "0.0.0.0" || host === "::" ? fallback : host, port };
+}
