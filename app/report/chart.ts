@@ -6,7 +6,7 @@ import { extent, figure, type Points, thin } from "./series.ts";
 /** About one point for each two pixels, whatever the length of the run. */
 const BUCKETS = 180;
 /** Up to here each point gets a dot: they are trials or runs, not a signal. */
-const FEW = 24;
+const FEW = 30;
 const COLOURS = 5;
 
 type Scale = (value: number) => number;
@@ -16,8 +16,16 @@ const percent = (value: number) => `${round(value)}%`;
 const tick = (value: number) =>
   Math.abs(value) >= 1e4 ? `${figure(value / 1e3)}k` : String(Number(value.toPrecision(6)));
 
+/** What a trend adds to a chart. */
+export interface Marks {
+  /** Names along x, in place of numbers. */
+  names?: { at: number; text: string }[];
+  /** The noise round a point. Null is an open end. */
+  whiskers?: { at: number; low: number | null; high: number | null }[];
+}
+
 /** Positions are percentages, so a chart fills any width while its text and lines keep their size. */
-export function chartSvg(title: string, chart: Chart): Markup {
+export function chartSvg(title: string, chart: Chart, { names, whiskers = [] }: Marks = {}): Markup {
   const { shaded = [], thresholds = [] } = chart;
   const series = chart.series.map(({ name, points }) => ({
     name,
@@ -28,13 +36,14 @@ export function chartSvg(title: string, chart: Chart): Markup {
   const across = extent([...all.map(([at]) => at), ...spans]) ?? [1, 1];
   const x = (chart.x.log ? scaleLog() : scaleLinear()).domain(across).range([0, 100]).clamp(true);
   const values = [...all.map(([, value]) => value), ...thresholds.map((line) => line.y), chart.y.min, chart.y.max];
+  values.push(...whiskers.flatMap((whisker) => [whisker.low, whisker.high]));
   const [low, high] = extent(values) ?? [0, 1];
   const y = scaleLinear()
     .domain(high > low ? [low, high] : [Math.min(0, low), Math.max(1, high)])
     .nice(4)
     .range([100, 0]);
   const labelled = x.tickFormat(6, "~g");
-  const xTicks = x.ticks(6).filter((at) => labelled(at) !== "");
+  const xTicks = names ?? x.ticks(6).flatMap((at) => (labelled(at) ? { at, text: tick(at) } : []));
 
   return html`<figure class="chart">
 <figcaption><span>${chart.y.label}</span><ul class="legend">${[
@@ -53,7 +62,8 @@ export function chartSvg(title: string, chart: Chart): Markup {
         rule("grid", y(value)),
         html`<text class="y" dx="-8" y="${percent(y(value))}">${tick(value)}</text>`,
       ]),
-    xTicks.map((at) => html`<text x="${percent(x(at))}" y="100%" dy="18">${tick(at)}</text>`),
+    xTicks.map(({ at, text }) => html`<text x="${percent(x(at))}" y="100%" dy="18">${text}</text>`),
+    whiskers.map(({ at, low, high }) => html`<line class="noise" x1="${percent(x(at))}" x2="${percent(x(at))}" y1="${percent(low === null ? 100 : y(low))}" y2="${percent(high === null ? 0 : y(high))}"/>`),
     thresholds.map((line) => rule("limit", y(line.y))),
     series.map(({ name, points }, index) => html`<g class="s${index % COLOURS}">${line(name, points, x, y)}</g>`),
   ]}</svg>

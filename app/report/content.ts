@@ -7,7 +7,7 @@ import { formatTime, type Standing, standingOf } from "./words.ts";
 
 /** Who approved which hash. */
 export interface Approval {
-  approver: string;
+  person: string;
   plan_hash: string;
   created_at: string | number;
 }
@@ -90,9 +90,9 @@ function recordOf(report: Report, consents: Approval[]): Content["record"] {
     ["Run", report.run_id],
     ["Seed", report.seed],
     ["Plan hash", report.plan_hash],
-    ...consents.map(({ approver, plan_hash, created_at }): [string, string] => [
+    ...consents.map(({ person, plan_hash, created_at }): [string, string] => [
       "Approved by",
-      `${approver}, for plan ${plan_hash.slice(0, 12)}, on ${formatTime(created_at)}`,
+      `${person}, for plan ${plan_hash.slice(0, 12)}, on ${formatTime(created_at)}`,
     ]),
   ];
   return rows.flatMap(([label, value]) => (value === null ? [] : [[label, String(value)]]));

@@ -65,6 +65,7 @@ svg { overflow: visible } svg text { fill: var(--soft); font-size: 11px; font-va
 .chart path { fill: none; stroke: var(--tone); stroke-width: 2; stroke-linejoin: round; stroke-linecap: round; vector-effect: non-scaling-stroke }
 .chart circle, .interval circle { fill: var(--tone) }
 line.grid { stroke: var(--line) } line.limit { stroke: var(--broken); stroke-dasharray: 4 4 } rect.span { fill: var(--amber); opacity: .15 }
+line.noise { stroke: var(--s0); stroke-width: 7; stroke-linecap: round; opacity: .2 }
 .axis { text-align: center; color: var(--soft); font-size: 11px; padding-left: 32px }
 .legend { display: flex; flex-wrap: wrap; gap: 2px 14px; list-style: none; padding: 0 }
 .legend li::before { content: ""; display: inline-block; width: 12px; margin-right: 5px; vertical-align: middle; border-top: 2px solid var(--tone) }

@@ -167,7 +167,7 @@ it("Markdown fits a pull request comment whatever was logged, and keeps the end 
 });
 
 it("HTML says who approved which hash, and names nothing to fetch or run", async () => {
-  const page = toHtml(await sample({}, [], [{ approver: "approver", plan_hash: "cd".repeat(32), created_at: 0 }]));
+  const page = toHtml(await sample({}, [], [{ person: "approver", plan_hash: "cd".repeat(32), created_at: 0 }]));
   expect(page).toContain("approver, for plan cdcdcdcdcdcd, on 1970-01-01 00:00:00 UTC");
   expect(page).not.toMatch(/<script|<link|src=|href=|url\(|@import/);
 });

@@ -67,6 +67,6 @@ export function filledWith(text) {
       { type: "chart", ...chart },
       { type: "log", text },
     ].map((block) => ({ title: text, ...block })),
-    [{ approver: text, plan_hash: text, created_at: 0 }],
+    [{ person: text, plan_hash: text, created_at: 0 }],
   );
 }
