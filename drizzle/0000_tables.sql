@@ -69,6 +69,7 @@ CREATE TABLE `late_events` (
 --> statement-breakpoint
 CREATE TABLE `reports` (
 	`run_id` text PRIMARY KEY NOT NULL,
+	`figures` text NOT NULL,
 	`body` text NOT NULL
 );
 --> statement-breakpoint
@@ -92,6 +93,7 @@ CREATE TABLE `runs` (
 	`consent_id` text NOT NULL,
 	`kind` text NOT NULL,
 	`name` text NOT NULL,
+	`source` text NOT NULL,
 	`lock` text NOT NULL,
 	`runs_on` text NOT NULL,
 	`seed` integer NOT NULL,
@@ -117,6 +119,7 @@ CREATE TABLE `runs` (
 --> statement-breakpoint
 CREATE UNIQUE INDEX `runs_id_unique` ON `runs` (`id`);--> statement-breakpoint
 CREATE INDEX `runs_by_study` ON `runs` (`study_id`);--> statement-breakpoint
+CREATE INDEX `runs_by_name` ON `runs` (`name`);--> statement-breakpoint
 CREATE INDEX `runs_open` ON `runs` (`n`) WHERE finished_at is null;--> statement-breakpoint
 CREATE INDEX `runs_lost` ON `runs` (`n`) WHERE status = 'lost';--> statement-breakpoint
 CREATE INDEX `runs_by_lease` ON `runs` (`lease_until`) WHERE lease_until is not null;--> statement-breakpoint
@@ -145,12 +148,14 @@ CREATE TABLE `studies` (
 	`author` text NOT NULL,
 	`plan_hash` text NOT NULL,
 	`standing_hash` text NOT NULL,
+	`source` text NOT NULL,
 	`path` text,
 	`shown` text NOT NULL,
 	`plan` text NOT NULL
 );
 --> statement-breakpoint
 CREATE UNIQUE INDEX `studies_id_unique` ON `studies` (`id`);--> statement-breakpoint
+CREATE INDEX `studies_by_name` ON `studies` (`name`);--> statement-breakpoint
 CREATE TABLE `tokens` (
 	`n` integer PRIMARY KEY NOT NULL,
 	`id` text NOT NULL,

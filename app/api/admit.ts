@@ -1,5 +1,6 @@
 import { bodyLimit } from "hono/body-limit";
 import { createMiddleware } from "hono/factory";
+import { LIMITS } from "../core/document.ts";
 import { sha256 } from "../core/hash.ts";
 import { type Call, Denial } from "../store/store.ts";
 import { earlierRequest } from "../store/write.ts";
@@ -11,7 +12,7 @@ export const identify = createMiddleware<Env>(async (c, next) => {
 });
 
 export const limitSize = bodyLimit({
-  maxSize: 4 * 2 ** 20,
+  maxSize: LIMITS.bodyBytes,
   onError() {
     throw new Denial(413, "too-large", "A request body may hold 4 MiB at most. Send less at a time.");
   },
@@ -28,7 +29,7 @@ async function keyed(call: Call, request: Request, written: string): Promise<Cal
 }
 
 /** A runner's own calls need no key, as claim ids and event numbers already make them safe to repeat. */
-const REPEATABLE = /\/(claim|start|heartbeat|events)$/;
+export const REPEATABLE = /\/(claim|start|heartbeat|events)$/;
 
 export const idempotency = createMiddleware<Env>(async (c, next) => {
   const written = c.req.header("idempotency-key");

@@ -74,6 +74,8 @@ export const problems: Record<never, never> = {
   default: { description: "Refused, with the cause", content: { "application/problem+json": { schema: Problem } } },
 };
 
+export const deleted = { 200: json(z.object({ deleted: z.string() }), "Its id"), ...problems };
+
 export const params = z.object({ id: z.string().max(100) });
 
 export const paging = z.object({
@@ -87,8 +89,8 @@ export const paging = z.object({
 export const page = <Item extends z.ZodType>(item: Item) =>
   json(z.object({ items: z.array(item), next_cursor: z.string().nullable() }), "A page, newest first");
 
-/** Serves JSON that is stored as text, without parsing it. */
-export function stored<Value = never>(c: Context, text: string | ReadableStream) {
-  const response = c.body(text, 200, { "content-type": "application/json" });
-  return response as unknown as Response & TypedResponse<Value, 200, "json">;
+/** Serves text as it is. JSON that is stored as text is not parsed on its way out. */
+export function stored(c: Context, text: string | ReadableStream, type = "application/json") {
+  const response = c.body(text, 200, { "content-type": type });
+  return response as unknown as Response & TypedResponse<never, 200, "json">;
 }

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { CONSENT_TYPES } from "../core/consent.ts";
 import { GATE } from "../core/errors.ts";
 import { Cleanup, Interruption, Note, OUTCOMES } from "../core/outcome.ts";
-import { KIND_NAMES, Source } from "../core/plan.ts";
+import { KIND_NAMES, Source as SourceShape } from "../core/plan.ts";
 import { type ConsentRow, type RunRow, STATUSES, type StudyRow } from "../store/schema.ts";
 import { Failure } from "./problem.ts";
 
@@ -13,6 +13,10 @@ export const timeOrNull = (ms: number | null) => (ms === null ? null : time(ms))
 const maybeText = z.string().nullable();
 const texts = z.array(z.string());
 export const KindName = z.enum(KIND_NAMES);
+
+export const Reason = z.object({ reason: z.string().max(1000).nullish() });
+
+const Source = SourceShape.meta({ id: "Source" });
 
 export const Plan = z
   .object({
@@ -34,6 +38,7 @@ export const StudyHead = z.object({
   author: z.string(),
   created_at: Time,
   plan_hash: z.string(),
+  source: Source,
 });
 
 export const Study = StudyHead.extend({
@@ -59,9 +64,9 @@ export const Study = StudyHead.extend({
 }).meta({ id: "Study" });
 export type Study = z.output<typeof Study>;
 
-export function studyHead(row: Pick<StudyRow, "id" | "kind" | "name" | "author" | "created_at" | "plan_hash">) {
-  const { id, kind, name, author, created_at, plan_hash } = row;
-  return { study_id: id, kind, name, author, created_at: time(created_at), plan_hash };
+export function studyHead(row: Omit<StudyRow, "standing_hash" | "path" | "shown" | "plan">) {
+  const { id, kind, name, author, created_at, plan_hash, source } = row;
+  return { study_id: id, kind, name, author, created_at: time(created_at), plan_hash, source };
 }
 
 export const studyView = (row: StudyRow): Study => ({
@@ -109,6 +114,7 @@ export const Run = z
     consent_id: z.string(),
     kind: KindName,
     name: z.string(),
+    source: Source,
     status: z.enum(STATUSES),
     seed: z.int(),
     attempt: z.int(),
@@ -133,6 +139,7 @@ export function runView(row: RunRow): Run {
   return {
     run_id: row.id,
     ...{ study_id, consent_id, kind, name, status, seed, attempt, requested_by, runner, runs_on, lock },
+    source: row.source,
     holds_lock: row.holds_lock,
     stop: row.stop,
     created_at: time(row.created_at),

@@ -1,13 +1,10 @@
-import { eq, type SQL, sql } from "drizzle-orm";
-import { messageOf } from "../core/errors.ts";
+import { type SQL, sql } from "drizzle-orm";
 import { type CommonEvents, link, type RunEvent } from "../core/events.ts";
-import type { Kind, Report } from "../core/kind.ts";
-import { loadKind } from "../core/kinds/index.ts";
-import { buildReport } from "../core/report.ts";
-import { type RunRow, runs, type StudyRow } from "./schema.ts";
+import { judgeRun } from "./judge.ts";
+import { type RunRow, runs } from "./schema.ts";
 import type { Store } from "./store.ts";
 import { getStudy } from "./studies.ts";
-import { announced, audited, type Deed } from "./write.ts";
+import { announced, audited, type Deed, IF_CHANGED } from "./write.ts";
 
 /** A page ends with the event that takes it past this size, which keeps a reply within a Worker's memory. */
 const PAGE_BYTES = 4 * 2 ** 20;
@@ -33,6 +30,12 @@ export async function* readPages(store: Store, runId: string): AsyncGenerator<st
     page = await readPage(store, runId, page.next, WHOLE_PAGE);
     yield page.text;
   }
+}
+
+export async function readEvents(store: Store, run: RunRow): Promise<RunEvent[]> {
+  const pages: RunEvent[][] = [];
+  if (run.acknowledged > 0) for await (const text of readPages(store, run.id)) pages.push(JSON.parse(`[${text}]`));
+  return pages.flat();
 }
 
 /** Holds while nothing has happened to the run since it was read. */
@@ -69,55 +72,27 @@ export async function closeRun(
   { guard = unchanged(run), acknowledged = run.acknowledged } = {},
 ): Promise<boolean> {
   const { db } = store;
-  const pages: RunEvent[][] = [];
-  if (run.acknowledged > 0) for await (const text of readPages(store, run.id)) pages.push(JSON.parse(`[${text}]`));
   const study = await getStudy(store, run.study_id);
-  const report = judge(await loadKind(study.kind), study, run, [...pages, last].flat());
+  const { report, figures } = await judgeRun(study, run.id, (await readEvents(store, run)).concat(last));
   const { outcome, verdict, exit_code, conclusive } = report;
   const lost = last.at(-1)?.type === "run.lost";
   const news = { run_id: run.id, study_id: study.id, name: run.name, outcome, verdict, exit_code, conclusive };
   const deed: Deed = { action: lost ? "run.lost" : "run.finished", subject: run.id, detail: { outcome } };
   const [, , closed] = await db.batch([
     appended(store, run, last, guard),
-    db.run(sql`insert into reports (run_id, body) select ${run.id}, ${JSON.stringify(report)} where changes() > 0`),
+    db.run(sql`
+      insert into reports (run_id, figures, body)
+      select ${run.id}, ${JSON.stringify(figures)}, ${JSON.stringify(report)} where ${IF_CHANGED}`),
     db
       .update(runs)
       .set({
         ...{ outcome, verdict, exit_code, acknowledged, finished_at: Date.now(), lease_until: null },
         ...{ status: lost ? "lost" : "finished", holds_lock: lost },
       })
-      .where(sql`${eq(runs.id, run.id)} and changes() > 0`),
+      .where(sql`id = ${run.id} and ${IF_CHANGED}`),
     audited(store, acknowledged > run.acknowledged ? (run.holder ?? "") : "control plane", deed),
     announced(store, "run.finished", { ...news, cleanup: report.cleanup.status }),
   ]);
   for (const topic of [run.id, "queue", "outbox"]) store.signals.notify(topic);
   return closed.rowsAffected > 0;
-}
-
-/** Evidence that cannot be judged must still end its run, and never as a pass. */
-function judge(kind: Kind, { id, plan, plan_hash }: StudyRow, run: RunRow, events: RunEvent[]): Report {
-  const identity = { study_id: id, run_id: run.id, plan_hash };
-  try {
-    return buildReport(kind, plan, identity, events);
-  } catch (cause) {
-    const message = `Its events could not be judged: ${messageOf(cause)}`;
-    const blind: Kind = {
-      ...kind,
-      gates: () => ({ gates: [], limitations: [] }),
-      judge: () => ({
-        outcome: "aborted",
-        verdict: message,
-        exposed: false,
-        warnings: [],
-        limitations: [],
-        sections: {},
-      }),
-    };
-    const error = { stage: "judge", type: "judge-failed", message };
-    try {
-      return { ...buildReport(blind, plan, identity, events), error };
-    } catch {
-      return { ...buildReport(blind, plan, identity, []), verdict: message, error };
-    }
-  }
 }

@@ -2,11 +2,12 @@ import { and, eq, isNull, type SQL, sql } from "drizzle-orm";
 import { type ConsentRequest, termsOf } from "../core/consent.ts";
 import { GATE } from "../core/errors.ts";
 import { loadKind } from "../core/kinds/index.ts";
-import { type ConsentRow, consents, type StudyRow } from "./schema.ts";
+import { type ConsentRow, consents, type RunRow, type StudyRow } from "./schema.ts";
 import { type Call, Denial, newId, notFound, type Store } from "./store.ts";
 import { write } from "./write.ts";
 
-type Covered = Pick<StudyRow, "id" | "standing_hash" | "author">;
+/** A study, or the columns of one in an outer query. */
+type Covered = Record<"id" | "standing_hash" | "author", string | SQL>;
 
 const AT_GATE = { stage: "gate", exitCode: GATE.consent };
 
@@ -31,6 +32,14 @@ export function consentsOf({ db }: Store, study: Covered): Promise<ConsentRow[]>
   return db.select().from(consents).where(covering(study)).orderBy(consents.n);
 }
 
+/** The consent that a run spent, then the further phrases that stood when it started. */
+export function consentsOfRun({ db }: Store, run: RunRow): Promise<ConsentRow[]> {
+  const at = run.started_at ?? run.created_at;
+  const extra = sql`study_id = ${run.study_id} and type = 'extra' and created_at <= ${at} and expires_at > ${at}
+    and (revoked_at is null or revoked_at > ${at})`;
+  return db.select().from(consents).where(sql`id = ${run.consent_id} or (${extra})`).orderBy(sql`type = 'extra', n`);
+}
+
 export async function giveConsent(call: Call, study: StudyRow, request: ConsentRequest): Promise<ConsentRow> {
   const person = call.actor.name;
   if (request.invocation && !call.local) {
@@ -44,10 +53,12 @@ export async function giveConsent(call: Call, study: StudyRow, request: ConsentR
   const { expires_in_ms, ...terms } = termsOf(await loadKind(study.kind), { ...study, ...study.shown }, request);
   const [id, now] = [newId("con", call), Date.now()];
   const plan_hash = terms.type === "standing" ? study.standing_hash : study.plan_hash;
+  const { type, branch, runs } = terms;
+  const until = new Date(now + expires_in_ms).toISOString();
   const row = { ...terms, id, plan_hash, expires_at: now + expires_in_ms };
   await write(
     call,
-    { action: "consent.given", subject: study.id, detail: row },
+    { action: "consent.given", subject: study.id, detail: { consent_id: id, type, plan_hash, branch, runs, expires_at: until } },
     call.db
       .insert(consents)
       .values({ ...row, study_id: study.id, person, created_at: now })

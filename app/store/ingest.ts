@@ -1,10 +1,10 @@
-import { sql } from "drizzle-orm";
+import { desc, eq, sql } from "drizzle-orm";
 import { endsRun, firstBreak, type RunEvent } from "../core/events.ts";
 import { appended, closeRun, unchanged } from "./chain.ts";
 import { isHolder } from "./holder.ts";
 import { readRun } from "./runs.ts";
-import { type RunRow, runs } from "./schema.ts";
-import { type Call, Denial } from "./store.ts";
+import { lateEvents, type RunRow, runs } from "./schema.ts";
+import { type Call, Denial, type Store } from "./store.ts";
 import { audited } from "./write.ts";
 
 /** Stores each event once and in order, and returns the highest number up to which all are stored. */
@@ -61,4 +61,14 @@ async function keepLate(call: Call, run: RunRow, attempt: number, events: RunEve
   ]);
   if (undone) call.signals.notify("queue");
   return Math.max(...events.map(({ seq }) => seq));
+}
+
+export async function lateEventsOf({ db }: Store, id: string, limit: number) {
+  const rows = await db
+    .select()
+    .from(lateEvents)
+    .where(eq(lateEvents.run_id, id))
+    .orderBy(desc(lateEvents.attempt), desc(lateEvents.seq))
+    .limit(limit);
+  return rows.reverse().map(({ attempt, body }) => ({ attempt, ...(JSON.parse(body) as RunEvent) }));
 }

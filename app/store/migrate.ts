@@ -1,6 +1,7 @@
 import type { Client } from "@libsql/client";
 import { messageOf, Refusal } from "../core/errors.ts";
 import migrations from "./migrations.json" with { type: "json" };
+import { Denial } from "./store.ts";
 
 async function versionOf(client: Client): Promise<number> {
   try {
@@ -9,6 +10,12 @@ async function versionOf(client: Client): Promise<number> {
     if (messageOf(error).includes("no such table")) return 0;
     throw error;
   }
+}
+
+/** For a runtime that does not migrate as it starts. */
+export async function checkMigrated(client: Client): Promise<void> {
+  if ((await versionOf(client)) >= migrations.length) return;
+  throw new Denial(503, "not-migrated", "The database is not up to date. Run `shakedown migrate --database URL`.");
 }
 
 /** Brings a database up to date, and returns the names of the migrations applied. Several may do so at once. */

@@ -34,9 +34,10 @@ export async function queueRun(
     { action: "run.queued", subject: id, detail: { study_id: study.id } },
     db.run(sql`
       insert or ignore into runs
-        (id, created_at, study_id, consent_id, kind, name, lock, runs_on, seed, requested_by, local, lease_until, head)
-      select ${id}, ${now}, ${study.id}, consents.id, ${plan.kind}, ${plan.name}, ${plan.lock},
-        ${JSON.stringify(plan.runs_on)}, ${seed}, ${call.actor.name}, ${local ? 1 : 0},
+        (id, created_at, study_id, consent_id, kind, name, source, lock,
+          runs_on, seed, requested_by, local, lease_until, head)
+      select ${id}, ${now}, ${study.id}, consents.id, ${plan.kind}, ${plan.name}, ${JSON.stringify(plan.source)},
+        ${plan.lock}, ${JSON.stringify(plan.runs_on)}, ${seed}, ${call.actor.name}, ${local ? 1 : 0},
         ${local ? now + LEASE_MS : null}, ${study.plan_hash}
       from consents where consents.id = ${usableConsent(call, study, { standing })} and ${NOT_HALTED} and not ${sealed}`),
     db.run(sql`

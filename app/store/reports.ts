@@ -1,4 +1,10 @@
+import { desc, eq } from "drizzle-orm";
+import type { Report } from "../core/kind.ts";
+import type { Plan } from "../core/plan.ts";
+import { readEvents } from "./chain.ts";
+import { judgeRun } from "./judge.ts";
 import { getRun, listRuns } from "./runs.ts";
+import { reports, runs } from "./schema.ts";
 import { Denial, type Store } from "./store.ts";
 import { getStudy } from "./studies.ts";
 
@@ -29,4 +35,29 @@ export async function studyReport(store: Store, id: string): Promise<string> {
   if (latest) return runReport(store, latest.id);
   await getStudy(store, id);
   throw new Denial(404, "no-report", `${id} has not run, so it has no report. Run it with \`shakedown run ${id}\`.`);
+}
+
+/** For a run that is still going: what its events so far would give. It is never a pass. */
+export async function partialReport(store: Store, id: string): Promise<string> {
+  const run = await getRun(store, id);
+  if (run.finished_at !== null) return runReport(store, id);
+  return JSON.stringify((await judgeRun(await getStudy(store, run.study_id), id, await readEvents(store, run))).report);
+}
+
+/** A run's report with its plan. A study's id stands for its latest run. */
+export async function judgedRun(store: Store, id: string): Promise<{ plan: Plan; report: Report }> {
+  const report: Report = JSON.parse(await (id.startsWith("st_") ? studyReport : runReport)(store, id));
+  return { plan: (await getStudy(store, report.study_id ?? "")).plan, report };
+}
+
+/** The figures of the latest runs of a name, oldest first. */
+export async function trend({ db }: Store, name: string, limit: number) {
+  const rows = await db
+    .select({ run: runs, figures: reports.figures })
+    .from(runs)
+    .innerJoin(reports, eq(reports.run_id, runs.id))
+    .where(eq(runs.name, name))
+    .orderBy(desc(runs.n))
+    .limit(limit);
+  return rows.reverse();
 }

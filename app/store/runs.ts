@@ -20,8 +20,11 @@ export async function getRun(store: Store, id: string): Promise<RunRow> {
   return readRun(store, id);
 }
 
-export async function listRuns(store: Store, query: Paging & { study_id?: string; status?: RunRow["status"] }) {
-  const { study_id, status } = query;
+export async function listRuns(
+  store: Store,
+  query: Paging & { study_id?: string; name?: string; status?: RunRow["status"] },
+) {
+  const { study_id, name, status } = query;
   await settleOverdue(store);
   // Written out, as SQLite uses a partial index only for a condition that it can read in the query.
   const indexed = status === "lost" ? sql`status = 'lost'` : sql`finished_at is null`;
@@ -32,6 +35,7 @@ export async function listRuns(store: Store, query: Paging & { study_id?: string
       and(
         pastCursor(runs.n, query),
         study_id ? eq(runs.study_id, study_id) : undefined,
+        name ? eq(runs.name, name) : undefined,
         status && eq(runs.status, status),
         status && status !== "finished" ? indexed : undefined,
       ),

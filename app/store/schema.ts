@@ -1,8 +1,9 @@
 import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
 import type { Terms } from "../core/consent.ts";
+import type { Kind } from "../core/kind.ts";
 import type { Interruption, Outcome } from "../core/outcome.ts";
-import type { KindName, Plan } from "../core/plan.ts";
+import type { KindName, Plan, Source } from "../core/plan.ts";
 import type { Scope } from "../core/scope.ts";
 
 export const ROLES = ["viewer", "author", "approver", "runner", "admin"] as const;
@@ -16,18 +17,23 @@ const listed = () => ({ n: integer().primaryKey(), id: text().notNull().unique()
 const json = <Value>() => text({ mode: "json" }).$type<Value>();
 const flag = () => integer({ mode: "boolean" }).notNull().default(false);
 
-export const studies = sqliteTable("studies", {
-  ...listed(),
-  kind: text().$type<KindName>().notNull(),
-  name: text().notNull(),
-  author: text().notNull(),
-  plan_hash: text().notNull(),
-  standing_hash: text().notNull(),
-  path: text(),
-  /** The plan in words, as it was shown for approval. */
-  shown: json<Omit<Scope, "plan" | "plan_hash">>().notNull(),
-  plan: json<Plan>().notNull(),
-});
+export const studies = sqliteTable(
+  "studies",
+  {
+    ...listed(),
+    kind: text().$type<KindName>().notNull(),
+    name: text().notNull(),
+    author: text().notNull(),
+    plan_hash: text().notNull(),
+    standing_hash: text().notNull(),
+    source: json<Source>().notNull(),
+    path: text(),
+    /** The plan in words, as it was shown for approval. */
+    shown: json<Omit<Scope, "plan" | "plan_hash">>().notNull(),
+    plan: json<Plan>().notNull(),
+  },
+  (table) => [index("studies_by_name").on(table.name)],
+);
 
 export const consents = sqliteTable(
   "consents",
@@ -59,6 +65,7 @@ export const runs = sqliteTable(
     consent_id: text().notNull(),
     kind: text().$type<KindName>().notNull(),
     name: text().notNull(),
+    source: json<Source>().notNull(),
     lock: text().notNull(),
     runs_on: json<string[]>().notNull(),
     seed: integer().notNull(),
@@ -89,6 +96,7 @@ export const runs = sqliteTable(
   // Partial, so that the work of a claim does not grow with history.
   (table) => [
     index("runs_by_study").on(table.study_id),
+    index("runs_by_name").on(table.name),
     index("runs_open").on(table.n).where(sql`finished_at is null`),
     index("runs_lost").on(table.n).where(sql`status = 'lost'`),
     index("runs_by_lease").on(table.lease_until).where(sql`lease_until is not null`),
@@ -111,7 +119,14 @@ export const lateEvents = sqliteTable(
   (table) => [primaryKey({ columns: [table.run_id, table.attempt, table.seq] })],
 );
 
-export const reports = sqliteTable("reports", { run_id: text().primaryKey(), body: text().notNull() });
+/** What a trend shows of a report. */
+export type Figures = ReturnType<Kind["measure"]> & { conclusive: boolean };
+
+export const reports = sqliteTable("reports", {
+  run_id: text().primaryKey(),
+  figures: json<Figures>().notNull(),
+  body: text().notNull(),
+});
 
 /** One row while halted, and none otherwise. */
 export const halt = sqliteTable("halt", {

@@ -17,7 +17,7 @@ export async function createStudy(call: Call, { plan, plan_hash, ...shown }: Sco
     { action: "study.created", subject: id, detail: { name, plan_hash } },
     call.db
       .insert(studies)
-      .values({ ...row, shown, plan })
+      .values({ ...row, source: plan.source, shown, plan })
       .onConflictDoNothing(),
     ...(call.local ? [] : [announced(call, "consent.wanted", { study_id: id, name, author, plan_hash }, unapproved)]),
   );
@@ -31,11 +31,24 @@ export async function getStudy({ db }: Store, id: string): Promise<StudyRow> {
   return study;
 }
 
-export async function listStudies({ db }: Store, query: Paging & { kind?: StudyRow["kind"]; name?: string }) {
-  const { n, id, kind, name, author, created_at, plan_hash } = studies;
+/** The study that an approver of this one may remember: the latest of its name that was approved with another plan. */
+export async function previousApproved({ db }: Store, { n, name, plan_hash }: StudyRow): Promise<string | null> {
+  const [found] = await db.all<{ id: string }>(sql`
+    select id from studies
+    where name = ${name} and n < ${n} and plan_hash != ${plan_hash}
+      and exists (select 1 from consents where study_id = studies.id and type != 'extra' and revoked_at is null)
+    order by n desc limit 1`);
+  return found?.id ?? null;
+}
+
+export async function listStudies(store: Store, query: Paging & { kind?: StudyRow["kind"]; name?: string }) {
+  const { db } = store;
+  const { n, id, kind, name, author, created_at, plan_hash, source } = studies;
   const latest = sql<number | null>`(select max(runs.n) from runs where runs.study_id = studies.id)`;
+  const each = { id: sql`studies.id`, standing_hash: sql`studies.standing_hash`, author: sql`studies.author` };
+  const approved = sql`exists ${usableConsent(store, each)}`.mapWith(Boolean);
   const rows = await db
-    .select({ n, id, kind, name, author, created_at, plan_hash, latest })
+    .select({ n, id, kind, name, author, created_at, plan_hash, source, latest, approved })
     .from(studies)
     .where(and(pastCursor(n, query), query.kind && eq(kind, query.kind), query.name ? eq(name, query.name) : undefined))
     .orderBy(desc(n))

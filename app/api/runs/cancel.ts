@@ -1,10 +1,7 @@
 import { createRoute } from "@hono/zod-openapi";
-import * as z from "zod";
 import { cancelRun } from "../../store/runs.ts";
 import { access, json, optionalBody, params, problems, router } from "../router.ts";
-import { Run, runView } from "../views.ts";
-
-export const Reason = z.object({ reason: z.string().max(1000).nullish() });
+import { Reason, Run, runView } from "../views.ts";
 
 const route = createRoute({
   method: "post",

@@ -1,26 +1,54 @@
 import { createRoute } from "@hono/zod-openapi";
-import { runReport, studyReport } from "../../store/reports.ts";
-import { access, json, params, problems, router, stored } from "../router.ts";
+import type { Context } from "hono";
+import * as z from "zod";
+import { FORMATS, type Format, MEDIA_TYPES, render } from "../../report/render.ts";
+import { consentsOfRun } from "../../store/consents.ts";
+import { partialReport, runReport, studyReport } from "../../store/reports.ts";
+import { readRun } from "../../store/runs.ts";
+import { access, alsoAs, type Env, params, problems, router, stored } from "../router.ts";
 import { Report } from "../views.ts";
 
+const query = z.object({ format: z.enum(FORMATS).optional() });
+const partial = z.enum(["true", "false"]).optional().describe("While the run is going, judge its events so far.");
+
+const otherTypes = Object.values(MEDIA_TYPES).filter((type) => type !== MEDIA_TYPES.json);
+const content = alsoAs({ "application/json": { schema: Report } }, ...otherTypes);
 const shared = {
   method: "get" as const,
   ...access("viewer"),
-  request: { params },
-  responses: { 200: json(Report, "The report"), ...problems },
+  responses: { 200: { description: "The report", content }, ...problems },
 };
 
 const ofRun = createRoute({
   ...shared,
   path: "/runs/{id}/report",
   summary: "Fetch the report of a run that has ended",
+  request: { params, query: query.extend({ partial }) },
 });
+
 const ofStudy = createRoute({
   ...shared,
   path: "/studies/{id}/report",
   summary: "Fetch the report of a study's latest run",
+  request: { params, query },
 });
 
+async function reply(c: Context<Env>, text: string, format: Format = "json") {
+  if (format === "json") return stored(c, text);
+  const report = JSON.parse(text);
+  const consents = await consentsOfRun(c.var.call, await readRun(c.var.call, report.run_id));
+  return stored(c, await render(report, format, { consents }), MEDIA_TYPES[format]);
+}
+
 export const report = router()
-  .openapi(ofRun, async (c) => stored(c, await runReport(c.var.call, c.req.valid("param").id)))
-  .openapi(ofStudy, async (c) => stored(c, await studyReport(c.var.call, c.req.valid("param").id)));
+  .openapi(ofRun, async (c) => {
+    const { format, partial } = c.req.valid("query");
+    return reply(
+      c,
+      await (partial === "true" ? partialReport : runReport)(c.var.call, c.req.valid("param").id),
+      format,
+    );
+  })
+  .openapi(ofStudy, async (c) => {
+    return reply(c, await studyReport(c.var.call, c.req.valid("param").id), c.req.valid("query").format);
+  });

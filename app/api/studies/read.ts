@@ -4,9 +4,18 @@ import { consentsOf } from "../../store/consents.ts";
 import { settleOverdue } from "../../store/leases.ts";
 import { pageOf } from "../../store/page.ts";
 import { listRuns } from "../../store/runs.ts";
-import { getStudy, listStudies } from "../../store/studies.ts";
+import { getStudy, listStudies, previousApproved } from "../../store/studies.ts";
 import { access, json, page, paging, params, problems, router } from "../router.ts";
 import { Consent, consentView, KindName, Run, runView, Study, StudyHead, studyHead, studyView } from "../views.ts";
+
+const Detail = Study.extend({
+  consents: z.array(Consent),
+  runs: z.array(Run),
+  previous_approved: z
+    .string()
+    .nullable()
+    .describe("The latest earlier study of this name that was approved with another plan."),
+});
 
 const LATEST = { limit: 50 };
 
@@ -16,7 +25,15 @@ const list = createRoute({
   summary: "List studies",
   ...access("viewer"),
   request: { query: paging.extend({ kind: KindName.optional(), name: z.string().optional() }) },
-  responses: { 200: page(StudyHead.extend({ latest_run: Run.nullable() })), ...problems },
+  responses: {
+    200: page(
+      StudyHead.extend({
+        approved: z.boolean().describe("A consent would let it run now."),
+        latest_run: Run.nullable(),
+      }),
+    ),
+    ...problems,
+  },
 });
 
 const get = createRoute({
@@ -25,7 +42,7 @@ const get = createRoute({
   summary: "Show a study, with its consents and its latest 50 runs",
   ...access("viewer"),
   request: { params },
-  responses: { 200: json(Study.extend({ consents: z.array(Consent), runs: z.array(Run) }), "The study"), ...problems },
+  responses: { 200: json(Detail, "The study"), ...problems },
 });
 
 export const read = router()
@@ -35,6 +52,7 @@ export const read = router()
     const rows = await listStudies(c.var.call, query);
     const view = (row: (typeof rows)[number]) => ({
       ...studyHead(row),
+      approved: row.approved,
       latest_run: row.latest ? runView(row.latest) : null,
     });
     return c.json(pageOf(rows, query, view), 200);
@@ -43,5 +61,6 @@ export const read = router()
     const { call } = c.var;
     const study = await getStudy(call, c.req.valid("param").id);
     const runs = pageOf(await listRuns(call, { ...LATEST, study_id: study.id }), LATEST, runView).items;
-    return c.json({ ...studyView(study), consents: (await consentsOf(call, study)).map(consentView), runs }, 200);
+    const consents = (await consentsOf(call, study)).map(consentView);
+    return c.json({ ...studyView(study), consents, runs, previous_approved: await previousApproved(call, study) }, 200);
   });
