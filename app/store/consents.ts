@@ -58,7 +58,11 @@ export async function giveConsent(call: Call, study: StudyRow, request: ConsentR
   const row = { ...terms, id, plan_hash, expires_at: now + expires_in_ms };
   await write(
     call,
-    { action: "consent.given", subject: study.id, detail: { consent_id: id, type, plan_hash, branch, runs, expires_at: until } },
+    {
+      action: "consent.given",
+      subject: study.id,
+      detail: { consent_id: id, type, plan_hash, branch, runs, expires_at: until },
+    },
     call.db
       .insert(consents)
       .values({ ...row, study_id: study.id, person, created_at: now })

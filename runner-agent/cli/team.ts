@@ -22,7 +22,10 @@ export function idParam(text: string | undefined, prefix: string, listedBy: stri
   throw usage(`That is not an id of the form ${prefix}_...\nFind one with: shakedown ${listedBy}`);
 }
 
-export const pageQuery = (flags: Flags) => ({ limit: wholeFlag(flags, "limit", 1, 200), cursor: textFlag(flags.cursor) });
+export const pageQuery = (flags: Flags) => ({
+  limit: wholeFlag(flags, "limit", 1, 200),
+  cursor: textFlag(flags.cursor),
+});
 
 export const when = (time: string | null): string => (time ? formatTime(time) : "");
 
@@ -39,7 +42,8 @@ export function printPage<Item>(
 
 /** The database that `serve` and `migrate` work on. */
 export async function databaseOf(flags: Flags) {
-  if (flags.server) throw usage("This command works on a database, not through a server. Give --database, not --server.");
+  if (flags.server)
+    throw usage("This command works on a database, not through a server. Give --database, not --server.");
   const { homeDatabase } = await import("../../app/entry/node.ts");
   const { SHAKEDOWN_DATABASE, SHAKEDOWN_DATABASE_TOKEN } = process.env;
   const database = textFlag(flags.database) || SHAKEDOWN_DATABASE?.trim() || homeDatabase(homeFolder());

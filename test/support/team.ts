@@ -12,7 +12,11 @@ export function caller(url, token, send = fetch) {
     const type = typeof body === "string" ? "application/yaml" : "application/json";
     const reply = await send(url + path, {
       method,
-      headers: { ...(token && { authorization: `Bearer ${token}` }), ...(body && { "content-type": type }), ...headers },
+      headers: {
+        ...(token && { authorization: `Bearer ${token}` }),
+        ...(body && { "content-type": type }),
+        ...headers,
+      },
       body: body && (typeof body === "string" ? body : JSON.stringify(body)),
     });
     const text = await reply.text();
@@ -57,7 +61,9 @@ export async function team(files = {}, { serve: serveArgs = [] } = {}) {
   const folder = project(files);
   const database = join(folder.home, "..", "server.db");
   const start = (port) =>
-    folder.start(["serve", "--port", port, "--database", database, ...serveArgs], { SHAKEDOWN_ADMIN_TOKEN: ADMIN_TOKEN });
+    folder.start(["serve", "--port", port, "--database", database, ...serveArgs], {
+      SHAKEDOWN_ADMIN_TOKEN: ADMIN_TOKEN,
+    });
   let server = start("0");
   const url = await served(server);
   const as = await roles(url);
@@ -79,7 +85,11 @@ export async function team(files = {}, { serve: serveArgs = [] } = {}) {
     async runner(args = [], extra = {}) {
       const name = `runner-${++runners}`;
       const home = join(folder.home, "..", name);
-      const started = folder.start(["runner", "--name", name, ...args], { ...env("runner"), SHAKEDOWN_HOME: home, ...extra });
+      const started = folder.start(["runner", "--name", name, ...args], {
+        ...env("runner"),
+        SHAKEDOWN_HOME: home,
+        ...extra,
+      });
       await until(async () => {
         if (started.child.exitCode !== null) throw new Error(started.output.stderr);
         return (await as.admin.get("/v1/runners")).json.items.some((each) => each.name === name);

@@ -9,7 +9,9 @@ const revoke: Handler = ({ args: [study = "", one], flags, out }) =>
     const id = idOf(study, "st");
     const { consents } = api.v1.studies[":id"];
     const consent = one && idParam(one, "con", `show ${id} --output agent`).param.id;
-    const revoked = consent ? consents[":consent"].$delete({ param: { id, consent } }) : consents.$delete({ param: { id } });
+    const revoked = consent
+      ? consents[":consent"].$delete({ param: { id, consent } })
+      : consents.$delete({ param: { id } });
     return printPage(out, await unwrap(revoked), {
       Consent: (each) => each.consent_id,
       By: (each) => each.person,

@@ -1,13 +1,15 @@
+import type { Role } from "../../../app/store/schema.ts";
 import { unwrap } from "../../jobs/client.ts";
 import type { Handler } from "../command.ts";
 import { withControlPlane } from "../connect.ts";
-import type { Role } from "../../../app/store/schema.ts";
 import { durationFlag, idParam, pageQuery, printPage, when } from "../team.ts";
 
 export const create: Handler = ({ flags, out }) =>
   withControlPlane(flags, async ({ api, server }) => {
     const expires_in_ms = durationFlag("expires", flags.expires);
-    const made = await unwrap(api.v1.tokens.$post({ json: { name: String(flags.name), role: flags.role as Role, expires_in_ms } }));
+    const made = await unwrap(
+      api.v1.tokens.$post({ json: { name: String(flags.name), role: flags.role as Role, expires_in_ms } }),
+    );
     const place = server ?? "a server on this Shakedown home";
     out.say(`${made.token_id} is ${made.name}'s ${made.role} token for ${place}. It is shown only this once.`);
     out.result(made, made.token);

@@ -1,7 +1,7 @@
+import { plainLine } from "../../../app/report/terminal.ts";
 import { unwrap } from "../../jobs/client.ts";
 import type { Handler } from "../command.ts";
 import { withControlPlane } from "../connect.ts";
-import { plainLine } from "../../../app/report/terminal.ts";
 import { idOf } from "../records.ts";
 import { printPage } from "../team.ts";
 
