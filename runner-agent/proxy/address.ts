@@ -22,14 +22,19 @@ function split(text: string): Endpoint | null {
   return port && Number(port) <= 65535 ? { host: bracketed ?? plain ?? "", port: Number(port) } : null;
 }
 
-/** With no host, a proxy listens on loopback alone. */
-export function parseListen(listen: string | number = 0): Endpoint {
+/** Resolvers differ on whether `localhost` is IPv4 or IPv6 first, and every client can reach IPv4. */
+export const plainHost = (host: string) => (host === "localhost" ? "127.0.0.1" : host);
+
+export const sameEndpoint = (a: Endpoint, b: Endpoint) =>
+  a.port === b.port && plainHost(reachable(a).host) === plainHost(reachable(b).host);
+
+export function parseListen(listen: string | number = 0, defaultHost = "127.0.0.1"): Endpoint {
   const text = String(listen).trim() || "0";
   const endpoint = split(/^\d+$/.test(text) ? `:${text}` : text);
   if (!endpoint) {
     throw proxyRefusal("invalid-address", `Cannot listen on "${text}". Write host:port, such as 127.0.0.1:26379.`);
   }
-  return { host: endpoint.host || "127.0.0.1", port: endpoint.port };
+  return { host: plainHost(endpoint.host) || defaultHost, port: endpoint.port };
 }
 
 export function parseUpstream(text: string, protocol: Protocol): Upstream {

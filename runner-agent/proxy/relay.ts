@@ -1,5 +1,5 @@
 import { misfit, type NetworkFault, type Protocol } from "../../app/core/faults/index.ts";
-import { type Endpoint, listenRefusal, parseUpstream, proxyRefusal, reachable } from "./address.ts";
+import { type Endpoint, listenRefusal, parseUpstream, proxyRefusal, sameEndpoint } from "./address.ts";
 import { Armed } from "./armed.ts";
 import { type Listener, listenForStreams } from "./stream/listener.ts";
 import { NO_FAULTS, type Shared } from "./traffic.ts";
@@ -49,8 +49,7 @@ export class Relay {
   /** Throws unless `text` can be the upstream of a proxy that listens at `own`. */
   checkUpstream(text: string, own: Endpoint | undefined = this.listener?.bound) {
     const upstream = parseUpstream(text, this.protocol);
-    const plain = (host: string) => (host === "localhost" ? "127.0.0.1" : host);
-    if (own?.port === upstream.port && plain(reachable(own).host) === plain(reachable(upstream).host)) {
+    if (own && sameEndpoint(own, upstream)) {
       throw proxyRefusal("invalid-address", `Proxy "${this.name}" has itself as its upstream. Listen on another port.`);
     }
     return upstream;
