@@ -34,7 +34,8 @@ export async function leaseFault(
   };
 
   const armed = await exchange("PUT", { fault: writeFault(fault), seed, stream, deadline_ms: nextLease() });
-  if (armed.ended === "lost") throw proxyRefusal("remote-missing", "The remote proxy has been deleted. Create it again.");
+  if (armed.ended === "lost")
+    throw proxyRefusal("remote-missing", "The remote proxy has been deleted. Create it again.");
   const renewing = setInterval(() => {
     if (tally.ended || grantedInFull) clearInterval(renewing);
     // A renewal that fails is made good by the next, or shows as `lost`.

@@ -27,7 +27,10 @@ export function remoteApi(url: string, token: string | undefined): { ask: Ask; o
     })
       .then(async (response) => ({ status: response.status, text: await response.text() }))
       .catch((error) => {
-        throw refusal("remote-unreachable", `did not answer (${messageOf(error)}). Is \`shakedown proxy\` running there?`);
+        throw refusal(
+          "remote-unreachable",
+          `did not answer (${messageOf(error)}). Is \`shakedown proxy\` running there?`,
+        );
       });
     if (status === 404 || status === 204) return null;
     if (status === 401) throw refusal("remote-token", "needs its token. Give the value of its SHAKEDOWN_PROXY_TOKEN.");

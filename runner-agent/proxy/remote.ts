@@ -28,7 +28,10 @@ export async function connectProxy(options: RemoteOptions): Promise<FaultProxy> 
     throw refusal("remote-missing", `does not exist. Create it there first.${suggest(name, known)}`);
   }
   if (!state.counters) {
-    throw refusal("remote-unsuitable", "has no hit counters or deadlines. Run `shakedown proxy` in place of Toxiproxy.");
+    throw refusal(
+      "remote-unsuitable",
+      "has no hit counters or deadlines. Run `shakedown proxy` in place of Toxiproxy.",
+    );
   }
   if (!state.enabled) throw refusal("remote-unsuitable", "is disabled, so no traffic passes it. Enable it first.");
   if (protocol && protocol !== state.protocol) {

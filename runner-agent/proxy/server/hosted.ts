@@ -41,7 +41,10 @@ export class Hosted {
   }
 
   async differs(listen: string, upstream: string): Promise<boolean> {
-    return upstream !== this.upstream || (listen !== this.listen && formatAddress(await this.resolve(listen)) !== this.listen);
+    return (
+      upstream !== this.upstream ||
+      (listen !== this.listen && formatAddress(await this.resolve(listen)) !== this.listen)
+    );
   }
 
   /** A new address or upstream cuts the open connections, as disabling does. Toxics stay. */
@@ -77,7 +80,11 @@ export class Hosted {
     const { name } = toxic;
     const old = this.hasToxic(name) ? this.toxic(name) : undefined;
     const endsAt = deadlineMs ? performance.now() + deadlineMs : (old?.endsAt ?? Number.POSITIVE_INFINITY);
-    const options = { seed: this.settings.seed, stream: `${this.relay.name}/${name}`, deadlineMs: endsAt - performance.now() };
+    const options = {
+      seed: this.settings.seed,
+      stream: `${this.relay.name}/${name}`,
+      deadlineMs: endsAt - performance.now(),
+    };
     const armed = this.relay.arm(faultOf(toxic), options);
     armed.afterwards.add(() => this.toxics.get(name)?.armed === armed && this.toxics.delete(name));
     this.toxics.set(name, { toxic, armed, endsAt, earlierHits: old ? old.earlierHits + old.armed.tally.hits : 0 });

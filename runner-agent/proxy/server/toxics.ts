@@ -12,12 +12,16 @@ export interface Toxic {
   toxicity: number;
 }
 
-type Effect<Fault = NetworkFault> = Fault extends unknown ? Omit<Fault, "direction" | "probability" | "after_calls"> : never;
+type Effect<Fault = NetworkFault> = Fault extends unknown
+  ? Omit<Fault, "direction" | "probability" | "after_calls">
+  : never;
 
 /** A toxic's attributes, all whole numbers that default to 0, and the fault that they mean. Null does nothing. */
 const toxic = <const Name extends string>(names: Name[], effect: (values: Record<Name, number>) => Effect | null) => ({
   names,
-  schema: lenient(Object.fromEntries(names.map((name) => [name, z.number().refine(Number.isInteger, "expected a whole number")]))),
+  schema: lenient(
+    Object.fromEntries(names.map((name) => [name, z.number().refine(Number.isInteger, "expected a whole number")])),
+  ),
   effect: effect as (values: Attributes) => Effect | null,
 });
 
@@ -33,7 +37,11 @@ const TYPES = new Map(
     // In KB a second.
     bandwidth: toxic(["rate"], ({ rate }) => (rate > 0 ? { type: "bandwidth", rate: rate * 1000 } : null)),
     slow_close: toxic(["delay"], ({ delay }) => ({ type: "slow_close", delay })),
-    timeout: toxic(["timeout"], ({ timeout }) => ({ type: "blackhole", discard: true, close_after: timeout || undefined })),
+    timeout: toxic(["timeout"], ({ timeout }) => ({
+      type: "blackhole",
+      discard: true,
+      close_after: timeout || undefined,
+    })),
     reset_peer: toxic(["timeout"], ({ timeout }) => ({ type: "reset", delay: timeout })),
     // Its delay alone is in microseconds.
     slicer: toxic(["average_size", "size_variation", "delay"], ({ average_size, size_variation, delay }) => ({
@@ -72,7 +80,10 @@ export function readToxic(body: unknown, earlier?: Toxic): { toxic: Toxic; deadl
   const values = { ...earlier?.attributes, ...read(schema, given.attributes ?? {}, ["attributes"]) };
   const attributes = Object.fromEntries(names.map((key) => [key, values[key] ?? 0]));
   const toxicity = given.toxicity ?? earlier?.toxicity ?? 1;
-  return { toxic: { attributes, name: name || `${type}_${stream}`, type, stream, toxicity }, deadlineMs: given.deadline_ms };
+  return {
+    toxic: { attributes, name: name || `${type}_${stream}`, type, stream, toxicity },
+    deadlineMs: given.deadline_ms,
+  };
 }
 
 export const isUpstream = ({ stream }: Toxic) => stream.toLowerCase() === "upstream";

@@ -33,7 +33,9 @@ export async function bodyOf(request: { text(): Promise<string> }): Promise<unkn
 export function lenient<Shape extends z.ZodRawShape>(shape: Shape) {
   const fold = (value: unknown) =>
     isRecord(value)
-      ? Object.fromEntries(Object.entries(value).flatMap(([key, item]) => (item === null ? [] : [[key.toLowerCase(), item]])))
+      ? Object.fromEntries(
+          Object.entries(value).flatMap(([key, item]) => (item === null ? [] : [[key.toLowerCase(), item]])),
+        )
       : value;
   return z.preprocess(fold, z.object(shape).partial());
 }
