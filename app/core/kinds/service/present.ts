@@ -1,0 +1,128 @@
+import type { Block, Check, Status } from "../../blocks.ts";
+import type { Report } from "../../kind.ts";
+import type { Outcome } from "../../outcome.ts";
+import { formatDuration, formatNumber } from "../../units.ts";
+import { searchCharts, timeCharts } from "./charts.ts";
+import { formatAmount } from "./parameters.ts";
+import { percent } from "./predicates.ts";
+import type { Figures, MatrixRow, SearchReport, Sections } from "./sections.ts";
+import { recoveredIn } from "./verdict.ts";
+
+const NONE = "-";
+const WINDOWS = ["baseline", "inject", "recovery"] as const;
+const FIGURES = ["Requests", "Success", "p95", "Hits", "Recovered"];
+
+const or = (value: number | null | undefined, format: (value: number) => string = String) => (value == null ? NONE : format(value));
+const rate = (value: number) => percent(value / 100);
+const statusOf = (outcome: Outcome): Status => (outcome === "passed" ? "held" : outcome === "deviated" ? "broken" : "undecided");
+
+const cellsOf = ({ requests, successRate, p95, hits, recovered, recovery_ms }: Figures) => [
+  or(requests),
+  or(successRate, rate),
+  or(p95, formatDuration),
+  or(hits),
+  recovered === false ? "no" : or(recovery_ms, recoveredIn),
+];
+
+function windowTable({ windows }: Sections): Block[] {
+  const rows = WINDOWS.filter((name) => windows[name].requests !== null).map((name) => {
+    const { requests, signals, status } = windows[name];
+    const latencies = [signals.p50, signals.p95, signals.p99].map((ms) => or(ms, formatDuration));
+    return { cells: [name, or(requests), or(signals.successRate, rate), ...latencies], status: status ?? "undecided" };
+  });
+  return rows.length > 0 ? [{ type: "table", title: "Windows", columns: ["Window", "Requests", "Success", "p50", "p95", "p99"], rows }] : [];
+}
+
+function steadyState({ windows }: Sections, names: readonly (typeof WINDOWS)[number][]): Block[] {
+  const items = names
+    .filter((name) => windows[name].status !== null || windows[name].requests !== null)
+    .flatMap((name) =>
+      windows[name].predicates.map(({ predicate, status, detail, interval }) => ({ name: `${name}: ${predicate}`, status, detail, interval })),
+    );
+  return items.length > 0 ? [{ type: "checks", title: "Steady state", items }] : [];
+}
+
+function exposure({ faults }: Sections): Block[] {
+  const items = faults.map(({ description, exercised, detail }): Check => ({ name: description, status: exercised ? "held" : "undecided", detail }));
+  return faults.some(({ hits }) => hits !== null) ? [{ type: "checks", title: "Proof that the faults landed", items }] : [];
+}
+
+function checks(report: Sections): Block[] {
+  const ran = report.checks.filter(({ passed }) => passed !== null);
+  const items = ran.map(({ name, passed, exit_code }): Check => ({
+    name,
+    status: passed ? "held" : "broken",
+    detail: exit_code === null ? "it did not finish" : `it exited with ${exit_code}`,
+  }));
+  const logs = ran.filter(({ passed, output }) => !passed && output).map(({ name, output }): Block => ({ type: "log", title: `Output of "${name}"`, text: output }));
+  return ran.length > 0 ? [{ type: "checks", title: "Checks", items }, ...logs] : [];
+}
+
+function budget({ error_budget }: Sections): Block[] {
+  if (!error_budget) return [];
+  const { target, window_ms, burn_rate, spent_percent, exhausted_in_ms } = error_budget;
+  const span = (ms: number) => (ms >= 2 * 864e5 ? `${formatNumber(ms / 864e5, 1)} days` : formatDuration(ms));
+  const rows: [string, string][] = [
+    ["Objective", `${target}% over ${span(window_ms)}`],
+    ["Burn rate under the fault", formatNumber(burn_rate)],
+    ["Spent by a fault this long", `${Number(spent_percent.toPrecision(2))}%`],
+    ["All spent after", exhausted_in_ms === null ? "never" : span(exhausted_in_ms)],
+  ];
+  return [{ type: "facts", title: "Error budget", rows }];
+}
+
+function repetitionTable({ repetitions }: Sections): Block[] {
+  const rows = repetitions.map((each) => ({ cells: [String(each.repetition), each.outcome, ...cellsOf(each)], status: statusOf(each.outcome) }));
+  return rows.length > 1 ? [{ type: "table", title: "Repetitions", columns: ["Repetition", "Outcome", ...FIGURES], rows }] : [];
+}
+
+function searchBlocks(report: Sections, search: SearchReport): Block[] {
+  if (search.trials.length === 0) return [];
+  const amount = (value: number) => formatAmount(search.unit, value);
+  const { holds_at = null, breaks_at = null } = report.breaking_point ?? {};
+  const facts: [string, string][] = [
+    ["Holds at", holds_at === null ? "not found" : amount(holds_at)],
+    ["Breaks at", breaks_at === null ? "not found" : amount(breaks_at)],
+    ["Searched", `${search.subject} from ${amount(search.from)} to ${amount(search.to)}`],
+  ];
+  const rows = search.trials.map((trial) => ({ cells: [amount(trial.value), trial.status, ...cellsOf(trial)], status: trial.status }));
+  return [
+    { type: "facts", title: "Breaking point", rows: facts },
+    ...searchCharts(report, search),
+    { type: "table", title: "Trials, in order", columns: ["Value", "Steady state", ...FIGURES], rows },
+  ];
+}
+
+function matrixBlocks(matrix: MatrixRow[]): Block[] {
+  const rows = matrix.map((row) => ({ cells: [row.proxy, row.type, row.outcome, ...cellsOf(row)], status: statusOf(row.outcome) }));
+  const items = matrix.map(({ description, outcome, verdict }) => ({ name: description, status: statusOf(outcome), detail: verdict }));
+  return [
+    { type: "table", title: "Failures, worst first", columns: ["Proxy", "Failure", "Outcome", ...FIGURES], rows },
+    { type: "checks", title: "What each failure did", detail: true, items },
+    ...matrix.flatMap(({ description, study }): Block[] =>
+      study ? [{ type: "log", title: `A study that reproduces ${description}`, detail: true, text: study }] : [],
+    ),
+  ];
+}
+
+export function present(report: Report<Sections>): Block[] {
+  // A refusal before the run has none of the kind's sections.
+  if (!report.windows) return [];
+  const { search, matrix, hypothesis, recovery_ms } = report;
+  const facts: [string, string][] = hypothesis ? [["Hypothesis", hypothesis]] : [];
+  if (recovery_ms !== null && !search && !matrix) facts.push(["Recovered", recoveredIn(recovery_ms)]);
+  const head: Block[] = facts.length > 0 ? [{ type: "facts", title: "Study", rows: facts }] : [];
+  const baseline = steadyState(report, ["baseline"]).map((block) => ({ ...block, detail: report.windows.baseline.status === "held" }));
+  if (search) return [...head, ...searchBlocks(report, search), ...baseline, ...checks(report), ...timeCharts(report)];
+  if (matrix) return [...head, ...matrixBlocks(matrix), ...baseline, ...timeCharts(report)];
+  return [
+    ...head,
+    ...windowTable(report),
+    ...timeCharts(report),
+    ...steadyState(report, WINDOWS),
+    ...exposure(report),
+    ...checks(report),
+    ...repetitionTable(report),
+    ...budget(report),
+  ];
+}

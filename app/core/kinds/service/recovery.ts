@@ -1,0 +1,47 @@
+import { judgeLoad, type LoadSample, mergeTallies, rateEvidence, type Tally } from "../../load.ts";
+import { satisfies } from "../../predicate.ts";
+import type { Stage } from "./evidence.ts";
+import { sequentialLoad, together } from "./sequential.ts";
+import { isSampled, type Spec } from "./spec.ts";
+
+const builtIn = (spec: Spec) => spec.steady_state.filter((predicate) => !isSampled(spec, predicate));
+const endOf = ({ offset_ms, duration_ms }: LoadSample) => offset_ms + duration_ms;
+
+/** On its face, without asking for significance. */
+function misses(spec: Spec, tally: Tally): boolean {
+  return builtIn(spec).some((predicate) => {
+    const rate = rateEvidence(predicate, tally, spec.slo?.target);
+    return rate ? rate.possiblyGood < rate.target * rate.trials : judgeLoad(predicate, tally) === "broken";
+  });
+}
+
+/** From lifting the last fault until the steady state held again. Only meaningful for a trial that did recover. */
+export function recoveryTime(spec: Spec, { lifted, samples, readings }: Stage): number {
+  const lift = Math.max(...lifted.map(({ offset_ms }) => offset_ms));
+  let healed = lift;
+  let failing = true;
+  for (const sample of samples.filter((each) => endOf(each) > lift && each.requests > 0)) {
+    // A stray failure long after the fault is the service's usual noise; one next to an outage is that outage's tail.
+    const broken = builtIn(spec).some((predicate) => judgeLoad(predicate, sample, spec.slo?.target, 0.001) === "broken");
+    failing = broken || (failing && misses(spec, sample));
+    if (failing) healed = endOf(sample);
+  }
+  for (const predicate of spec.steady_state.filter((each) => isSampled(spec, each))) {
+    const own = readings.filter(({ signal }) => signal === predicate.signal);
+    const lastMiss = own.findLastIndex(({ value }) => value === null || !satisfies(predicate, value));
+    if (lastMiss >= 0) healed = Math.max(healed, own[lastMiss + 1]?.offset_ms ?? 0);
+  }
+  return Math.round(healed - lift);
+}
+
+/** Follows the slices after a fault, and tells when the latest run of them shows the steady state again. */
+export function recoveryWatch(spec: Spec): (sample: Tally) => boolean {
+  // A sampled signal may lag behind the system, so only a whole window speaks for it.
+  if (builtIn(spec).length < spec.steady_state.length) return () => false;
+  let run = mergeTallies([]);
+  return (sample) => {
+    run = mergeTallies([run, sample]);
+    if (misses(spec, run)) run = mergeTallies([]);
+    return together(spec.steady_state.map((predicate) => sequentialLoad(predicate, run, spec.slo?.target))) === "held";
+  };
+}
