@@ -15,7 +15,11 @@ async function setUp(run: Run): Promise<void> {
   for (const command of spec.setup) {
     const child = context.spawn({ name: "setup", ...run.values.command(command), signal: context.signal });
     const exit = await run.during(child.exited);
-    if (exit.code !== 0) throw cannotStart("setup-failed", `The setup command \`${command}\` ${howItEnded(exit)}.${lastOutput(child.tail())}`);
+    if (exit.code !== 0)
+      throw cannotStart(
+        "setup-failed",
+        `The setup command \`${command}\` ${howItEnded(exit)}.${lastOutput(child.tail())}`,
+      );
   }
 }
 

@@ -10,7 +10,11 @@ export function deservesRetry(run: Run, trial: Trial): boolean {
   const earlier = evidence.trials.filter((stage) => stage.repetition === trial.repetition && stage.trial < trial.trial);
   const disturbed = earlier.some(({ lifted }) => lifted.some(({ hits }) => hits));
   const unused = spec.faults.some(
-    (fault) => "proxy" in fault && fault.min_hits === undefined && trial.faults.some(({ proxy }) => proxy === fault.proxy) && bypassed(spec, baseline, fault.proxy),
+    (fault) =>
+      "proxy" in fault &&
+      fault.min_hits === undefined &&
+      trial.faults.some(({ proxy }) => proxy === fault.proxy) &&
+      bypassed(spec, baseline, fault.proxy),
   );
   return !landed(trial) && disturbed && !unused && spec.services.length > 0;
 }

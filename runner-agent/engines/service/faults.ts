@@ -31,11 +31,23 @@ export async function arm(run: Run, stack: Stack, fault: Fault, index: number, d
   return armProxy(run, stack.proxies.get(fault.proxy) as FaultProxy, fault, index, durationMs);
 }
 
-async function armProxy(run: Run, proxy: FaultProxy, fault: ProxyFault, index: number, durationMs: number): Promise<Armed> {
-  const options = { seed: run.context.seed, stream: `trial-${run.place.trial}/fault-${index}`, deadlineMs: durationMs + DEADLINE_SLACK_MS };
+async function armProxy(
+  run: Run,
+  proxy: FaultProxy,
+  fault: ProxyFault,
+  index: number,
+  durationMs: number,
+): Promise<Armed> {
+  const options = {
+    seed: run.context.seed,
+    stream: `trial-${run.place.trial}/fault-${index}`,
+    deadlineMs: durationMs + DEADLINE_SLACK_MS,
+  };
   const remote = run.spec.proxies.find(({ name }) => name === fault.proxy)?.remote;
   // A fault in this process ends with it. One elsewhere could outlast the run, and so is accounted for.
-  const entry = remote ? run.context.ledger.record(`${describeFault(fault)} at ${remote}`, { type: "engine", data: "lease" }) : null;
+  const entry = remote
+    ? run.context.ledger.record(`${describeFault(fault)} at ${remote}`, { type: "engine", data: "lease" })
+    : null;
   const armed = await proxy.arm(run.values.within(fault), options);
   return {
     hits: () => armed.hits(),
@@ -53,9 +65,17 @@ async function armProxy(run: Run, proxy: FaultProxy, fault: ProxyFault, index: n
 function armCommand(run: Run, fault: CommandFault): Armed {
   const label = describeFault(fault);
   const undo = run.values.command(fault.undo, fault.env);
-  const entry = run.context.ledger.record(label, { type: "command", command: undo.run, env: undo.env, timeoutMs: fault.timeout });
+  const entry = run.context.ledger.record(label, {
+    type: "command",
+    command: undo.run,
+    env: undo.env,
+    timeoutMs: fault.timeout,
+  });
   const child = run.context.spawn({ name: `fault: ${label}`, ...run.values.command(fault.run, fault.env) });
-  const noteOf = (exit: Exit) => (exit.code === 0 ? null : `its command ${howItEnded(exit)}: ${child.tail().trim().split("\n").at(-1)}`.replace(/: $/, ""));
+  const noteOf = (exit: Exit) =>
+    exit.code === 0
+      ? null
+      : `its command ${howItEnded(exit)}: ${child.tail().trim().split("\n").at(-1)}`.replace(/: $/, "");
   return {
     hits: async () => Number(child.process.exitCode === 0),
     async lift() {
@@ -64,7 +84,9 @@ function armCommand(run: Run, fault: CommandFault): Armed {
       if (unfinished) await child.stop("SIGTERM", 1000);
       await entry.play();
       const exit = await child.stop("SIGTERM", 1000);
-      return effect(unfinished ? "its command had not finished when the fault was lifted (end a lasting one with &)" : noteOf(exit));
+      return effect(
+        unfinished ? "its command had not finished when the fault was lifted (end a lasting one with &)" : noteOf(exit),
+      );
     },
   };
 }

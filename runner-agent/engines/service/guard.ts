@@ -38,15 +38,20 @@ export class Guard {
       const silent = rule.signal === "throughput" && recent.requests === 0 && satisfies(rule, 0);
       if (!silent && judgeLoad(rule, recent, spec.slo?.target) !== "held") continue;
       const value = loadSignals(recent, spec.slo?.target)[rule.signal as LoadSignal] ?? 0;
-      this.trip(rule, `${rule.signal} was ${formatNumber(value)} over the ${plural(recent.requests, "request")} of the last second`);
+      this.trip(
+        rule,
+        `${rule.signal} was ${formatNumber(value)} over the ${plural(recent.requests, "request")} of the last second`,
+      );
     }
   }
 
   private checkSignals(limit: number): void {
     for (const rule of this.run.spec.stop_when) {
       const { reading, unreadable = 0 } = this.latest.get(rule.signal) ?? {};
-      if (unreadable >= limit) this.trip(rule, `${rule.signal} could not be read ${plural(unreadable, "time")} running (${reading?.error})`);
-      else if (typeof reading?.value === "number" && satisfies(rule, reading.value)) this.trip(rule, `${rule.signal} was ${reading.value}`);
+      if (unreadable >= limit)
+        this.trip(rule, `${rule.signal} could not be read ${plural(unreadable, "time")} running (${reading?.error})`);
+      else if (typeof reading?.value === "number" && satisfies(rule, reading.value))
+        this.trip(rule, `${rule.signal} was ${reading.value}`);
     }
   }
 

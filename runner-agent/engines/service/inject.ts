@@ -34,7 +34,10 @@ export class Injection {
     const { run, meter, cut } = this;
     const { inject } = run.spec.windows;
     const faults = faultsOf(run.spec, this.plan);
-    const spans = timeOn(faults.map(([, fault]) => fault), inject);
+    const spans = timeOn(
+      faults.map(([, fault]) => fault),
+      inject,
+    );
     const moments = [...new Set([inject, ...faults.flatMap(([, fault]) => [fault.at, liftsAt(fault, inject)])])];
     const windows: Promise<unknown>[] = [];
     let start = run.now();
@@ -44,7 +47,8 @@ export class Injection {
         const began = run.now();
         if (spans.some(([, to]) => to === moment)) meter.settle();
         for (const [index, fault] of faults) if (liftsAt(fault, inject) === moment) this.lift(index);
-        for (const [index, fault] of faults) if (fault.at === moment) await this.arm(index, fault, liftsAt(fault, inject) - moment);
+        for (const [index, fault] of faults)
+          if (fault.at === moment) await this.arm(index, fault, liftsAt(fault, inject) - moment);
         // The time that arming took, as for a remote proxy, is not taken from the window.
         start += run.now() - began;
         const span = spans.find(([from]) => from === moment);
@@ -74,7 +78,10 @@ export class Injection {
     const { run } = this;
     const lifting = this.on.get(index)?.armed.lift();
     this.on.delete(index);
-    if (lifting) this.lifts.push(lifting.then((effect) => run.record("fault.lifted", { fault: index, offset_ms: run.now(), ...effect })));
+    if (lifting)
+      this.lifts.push(
+        lifting.then((effect) => run.record("fault.lifted", { fault: index, offset_ms: run.now(), ...effect })),
+      );
   }
 
   /** In a search, ends the trial as soon as it is decided, provided that its faults have landed. */
@@ -92,7 +99,9 @@ export class Injection {
         if (this.over) return;
         if (decided && landed) cut.abort();
         if (landed) return;
-        const enough = [...this.on.values()].map(async ({ fault, armed }) => (await armed.hits()) >= (("proxy" in fault && fault.min_hits) || 1));
+        const enough = [...this.on.values()].map(
+          async ({ fault, armed }) => (await armed.hits()) >= (("proxy" in fault && fault.min_hits) || 1),
+        );
         Promise.all(enough).then(
           (all) => {
             landed = all.every(Boolean);

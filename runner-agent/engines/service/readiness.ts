@@ -11,10 +11,17 @@ const PROBE_MS = 5000;
 /** Resolves to null when the service is ready, and otherwise to what is still missing. */
 export type Probe = (signal: AbortSignal) => Promise<string | null>;
 
-export function readinessProbe(run: Run, { name, ready }: Service, { address, port }: Address, child: Child, env: Record<string, string>): Probe {
+export function readinessProbe(
+  run: Run,
+  { name, ready }: Service,
+  { address, port }: Address,
+  child: Child,
+  env: Record<string, string>,
+): Probe {
   if (ready === false) return async () => null;
   if (ready === "port") {
-    return async () => ((await accepts(port)) ? null : `nothing listens on ${address}. Make it listen on $PORT, or set port or ready`);
+    return async () =>
+      (await accepts(port)) ? null : `nothing listens on ${address}. Make it listen on $PORT, or set port or ready`;
   }
   if (typeof ready === "string") {
     const url = run.target(ready.startsWith("/") ? `http://${address}${ready}` : ready);
@@ -27,7 +34,14 @@ export function readinessProbe(run: Run, { name, ready }: Service, { address, po
   if ("command" in ready) {
     const command = run.values.command(ready.command);
     return async (signal) => {
-      const probe = { ...command, env: { ...env, ...command.env }, name: `${name} ready`, signal, timeoutMs: PROBE_MS, record: false };
+      const probe = {
+        ...command,
+        env: { ...env, ...command.env },
+        name: `${name} ready`,
+        signal,
+        timeoutMs: PROBE_MS,
+        record: false,
+      };
       const exit = await run.context.spawn(probe).exited;
       return exit.code === 0 ? null : `its ready command ${howItEnded(exit)}`;
     };

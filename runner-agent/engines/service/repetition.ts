@@ -45,7 +45,12 @@ export class Repetition {
     const { run, meter } = this;
     const { spec, evidence } = run;
     run.place = { repetition: run.place.repetition, trial: ++run.trials };
-    run.record("trial.started", { ...plan, label: faultsOf(spec, plan).map(([, fault]) => describeFault(fault)).join(", ") });
+    run.record("trial.started", {
+      ...plan,
+      label: faultsOf(spec, plan)
+        .map(([, fault]) => describeFault(fault))
+        .join(", "),
+    });
     await meter.start();
     meter.guard.enable();
     const { closed } = await new Injection(run, this.stack, meter, plan).perform();

@@ -64,7 +64,10 @@ export class Run {
     if (!url || !/^https?:$/.test(url.protocol)) {
       throw cannotStart("invalid-url", `${template} does not give a URL that starts with http:// or https://.`);
     }
-    this.context.allowTarget(url.hostname.replace(/^\[|\]$/g, ""), Number(url.port || (url.protocol === "https:" ? 443 : 80)));
+    this.context.allowTarget(
+      url.hostname.replace(/^\[|\]$/g, ""),
+      Number(url.port || (url.protocol === "https:" ? 443 : 80)),
+    );
     return text;
   }
 }
@@ -75,4 +78,5 @@ export function howItEnded({ code, signal, timedOut }: Exit): string {
   return timedOut ? "timed out" : signal ? `was ended by ${signal}` : `exited with ${code}`;
 }
 
-export const lastOutput = (tail: string): string => (tail.trim() ? `\nIts last output:\n${tail.trimEnd()}` : "\nIt printed nothing.");
+export const lastOutput = (tail: string): string =>
+  tail.trim() ? `\nIts last output:\n${tail.trimEnd()}` : "\nIt printed nothing.";

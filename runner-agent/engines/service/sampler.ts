@@ -15,7 +15,10 @@ export class Sampler {
   constructor(run: Run, onReading: (reading: Reading) => void) {
     this.run = run;
     this.onReading = onReading;
-    this.readers = Object.entries(run.spec.signals).map(([name, signal]) => [name, readerFor(run, name, signal, this.over.signal)]);
+    this.readers = Object.entries(run.spec.signals).map(([name, signal]) => [
+      name,
+      readerFor(run, name, signal, this.over.signal),
+    ]);
   }
 
   /** Samples until the next window opens, and resolves once its last sample is in. */

@@ -68,7 +68,8 @@ export class RunningService {
       await sleep(Math.min(250, 10 + waited / 20));
       if (signal.aborted) return null;
       if (!child.running()) return `${exitedEarly(await child.exited)}${lastOutput(child.tail())}`;
-      if (waited > ready_timeout) return `was not ready after ${formatDuration(ready_timeout)}: ${missing}.${lastOutput(child.tail())}`;
+      if (waited > ready_timeout)
+        return `was not ready after ${formatDuration(ready_timeout)}: ${missing}.${lastOutput(child.tail())}`;
     }
     if (signal.aborted) return null;
     run.record("service.ready", { service: name, address: place.address, duration_ms: run.now() - began });
@@ -78,6 +79,9 @@ export class RunningService {
 }
 
 function exitedEarly(exit: Exit): string {
-  const advice = { 0: " Its command must stay in the foreground.", 127: " Its program was not found: install it, or mend the command." };
+  const advice = {
+    0: " Its command must stay in the foreground.",
+    127: " Its program was not found: install it, or mend the command.",
+  };
   return `${howItEnded(exit)} before it was ready.${advice[exit.code as 0 | 127] ?? ""}`;
 }

@@ -21,7 +21,8 @@ export function toNumber(value: unknown): number {
 export function pick(json: unknown, path: string): unknown {
   const keys = path.startsWith("/") ? path.split("/") : path.replace(/^\$/, "").split(/[.[\]'"]/);
   return keys.filter(Boolean).reduce((value, key) => {
-    if (typeof value === "object" && value !== null && Object.hasOwn(value, key)) return (value as Record<string, unknown>)[key];
+    if (typeof value === "object" && value !== null && Object.hasOwn(value, key))
+      return (value as Record<string, unknown>)[key];
     throw new Error(`the answer has nothing at ${path}`);
   }, json);
 }
@@ -32,7 +33,8 @@ export function prometheusValue(answer: unknown): number {
   if (pick(answer, "data.resultType") === "scalar") return toNumber(pick(result, "1"));
   if (!Array.isArray(result) || result.length === 0) throw new Error("the query matches no series");
   if (result.length > 1) throw new Error(`the query gives ${result.length} series; wrap it in sum(), max() or min()`);
-  if (isRecord(result[0]) && "values" in result[0]) throw new Error("the query gives a range; wrap it in rate() or max_over_time()");
+  if (isRecord(result[0]) && "values" in result[0])
+    throw new Error("the query gives a range; wrap it in rate() or max_over_time()");
   return toNumber(pick(result, "0.value.1"));
 }
 
@@ -44,14 +46,26 @@ function parse(body: string): unknown {
   }
 }
 
-export function readerFor(run: Run, name: string, { prometheus, http, command = "", env, timeout }: Signal, stop: AbortSignal): Reader {
+export function readerFor(
+  run: Run,
+  name: string,
+  { prometheus, http, command = "", env, timeout }: Signal,
+  stop: AbortSignal,
+): Reader {
   const source = prometheus ?? http;
   if (!source) {
-    const launch = { ...run.values.command(command, env), name: `signal ${name}`, timeoutMs: timeout, signal: stop, record: false };
+    const launch = {
+      ...run.values.command(command, env),
+      name: `signal ${name}`,
+      timeoutMs: timeout,
+      signal: stop,
+      record: false,
+    };
     return async () => {
       const child = run.context.spawn(launch);
       const exit = await child.exited;
-      if (exit.code !== 0 || exit.timedOut) throw new Error(`its command ${howItEnded(exit)}: ${excerpt(child.tail().trim().split("\n").at(-1) ?? "")}`);
+      if (exit.code !== 0 || exit.timedOut)
+        throw new Error(`its command ${howItEnded(exit)}: ${excerpt(child.tail().trim().split("\n").at(-1) ?? "")}`);
       return toNumber(run.context.redact(exit.stdout.trim().split("\n").at(-1) ?? ""));
     };
   }

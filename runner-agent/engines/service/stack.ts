@@ -30,7 +30,10 @@ export class Stack {
       const { name, port = await freePort(taken) } = service;
       // Whatever holds the port would answer the readiness probe and the load in the service's place.
       if (service.port && !(await isFree(port))) {
-        throw cannotStart("port-in-use", `The service ${name} needs port ${port}, which is in use. Stop what holds it, or change port.`);
+        throw cannotStart(
+          "port-in-use",
+          `The service ${name} needs port ${port}, which is in use. Stop what holds it, or change port.`,
+        );
       }
       taken.push(port);
       const place = { host: LOOPBACK, port, address: `${LOOPBACK}:${port}` };
@@ -67,7 +70,14 @@ export class Stack {
     const { name, protocol, remote, upstream } = proxy;
     const { listen, token } = this.run.values.within({ listen: proxy.listen, token: proxy.token });
     if (remote) {
-      return connectProxy({ url: this.run.target(remote), name, token, protocol, create: upstream ? { listen } : undefined, leaseMs: LEASE_MS });
+      return connectProxy({
+        url: this.run.target(remote),
+        name,
+        token,
+        protocol,
+        create: upstream ? { listen } : undefined,
+        leaseMs: LEASE_MS,
+      });
     }
     // An address off loopback opens the upstream to the network, which a runner's policy must allow.
     if (listen?.includes(":") && !listen.startsWith(":")) this.run.target(`http://${listen}`);

@@ -69,7 +69,9 @@ export class Values {
     const value = this.context.secret(name);
     if (reference.scope !== "file") {
       if (value !== undefined) return value;
-      throw missing(`The study needs the environment variable ${name}. Export it; on a runner, name it in --allow-env too.`);
+      throw missing(
+        `The study needs the environment variable ${name}. Export it; on a runner, name it in --allow-env too.`,
+      );
     }
     const span = literalSecrets(name.slice(name.lastIndexOf("/") + 1), value ?? "")[reference.part];
     if (!value || !span) throw missing(`The secret at ${name} is no longer in the study file. Scope the file again.`);

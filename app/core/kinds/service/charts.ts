@@ -14,7 +14,9 @@ function thin(points: Point[], worst: "lowest" | "highest"): Point[] {
   const size = Math.ceil(points.length / MAX_POINTS);
   const badness = ([, y]: Point) => (y === null ? -Infinity : worst === "lowest" ? -y : y);
   return Array.from({ length: Math.ceil(points.length / (size || 1)) }, (_, index) =>
-    points.slice(index * size, (index + 1) * size).reduce((kept, point) => (badness(point) > badness(kept) ? point : kept)),
+    points
+      .slice(index * size, (index + 1) * size)
+      .reduce((kept, point) => (badness(point) > badness(kept) ? point : kept)),
   );
 }
 
@@ -27,22 +29,38 @@ function thresholdsOf({ windows }: Sections, wanted: (signal: string) => boolean
 }
 
 function axes(report: Sections) {
-  const lines = (wanted: (signal: string) => boolean) => thresholdsOf(report, wanted).map(({ y, label }) => ({ y, label }));
+  const lines = (wanted: (signal: string) => boolean) =>
+    thresholdsOf(report, wanted).map(({ y, label }) => ({ y, label }));
   const errors = lines((signal) => signal === "errorRate").map(({ y, label }) => ({ y: 100 - y, label }));
   return {
     lines,
-    success: { y: { label: "success, %", min: 0, max: 100 }, thresholds: [...lines((signal) => signal === "successRate"), ...errors] },
+    success: {
+      y: { label: "success, %", min: 0, max: 100 },
+      thresholds: [...lines((signal) => signal === "successRate"), ...errors],
+    },
     latency: { y: { label: "latency, ms", min: 0 }, thresholds: lines(isPercentile) },
   };
 }
 
 export function timeCharts(report: Sections): Block[] {
   const { timeline, signal_timeline, fault_timeline } = report;
-  const start = Math.min(timeline[0]?.offset_ms ?? Infinity, ...Object.values(signal_timeline).map(([first]) => first?.[0] ?? Infinity));
+  const start = Math.min(
+    timeline[0]?.offset_ms ?? Infinity,
+    ...Object.values(signal_timeline).map(([first]) => first?.[0] ?? Infinity),
+  );
   const origin = Math.min(start, fault_timeline[0]?.from_ms ?? Infinity);
   const seconds = (ms: number) => Math.round((ms - origin) / 10) / 100;
-  const shaded = fault_timeline.slice(0, MAX_SHADED).map(({ from_ms, to_ms, label }) => ({ from: seconds(from_ms), to: seconds(to_ms), label }));
-  const chart = (title: string, rest: Omit<Chart, "x">): Block => ({ type: "chart", title, detail: "search" in report || "matrix" in report, x: { label: "time, s" }, shaded, ...rest });
+  const shaded = fault_timeline
+    .slice(0, MAX_SHADED)
+    .map(({ from_ms, to_ms, label }) => ({ from: seconds(from_ms), to: seconds(to_ms), label }));
+  const chart = (title: string, rest: Omit<Chart, "x">): Block => ({
+    type: "chart",
+    title,
+    detail: "search" in report || "matrix" in report,
+    x: { label: "time, s" },
+    shaded,
+    ...rest,
+  });
   const series = (name: keyof TimelineRow & ("successRate" | `p${number}`)) => ({
     name,
     points: thin(
@@ -55,8 +73,15 @@ export function timeCharts(report: Sections): Block[] {
     .filter(([, samples]) => samples.some(([, value]) => value !== null))
     .map(([name, samples]) => {
       const floor = thresholdsOf(report, (signal) => signal === name)[0]?.floor;
-      const points = thin(samples.map(([ms, value]): Point => [seconds(ms), value]), floor ? "lowest" : "highest");
-      return chart(name, { y: { label: name }, series: [{ name, points }], thresholds: lines((signal) => signal === name) });
+      const points = thin(
+        samples.map(([ms, value]): Point => [seconds(ms), value]),
+        floor ? "lowest" : "highest",
+      );
+      return chart(name, {
+        y: { label: name },
+        series: [{ name, points }],
+        thresholds: lines((signal) => signal === name),
+      });
     });
   if (timeline.length === 0) return custom;
   return [
@@ -71,7 +96,8 @@ export function searchCharts(report: Sections, { trials, subject, unit }: Search
   const latest = [...new Map(trials.map((trial) => [trial.value, trial])).values()].sort((a, b) => a.value - b.value);
   if (!latest.some(({ requests }) => requests)) return [];
   const edges = [report.breaking_point?.holds_at ?? [], report.breaking_point?.breaks_at ?? []].flat();
-  const shaded = edges.length === 2 ? [{ from: Math.min(...edges), to: Math.max(...edges), label: "breaking point" }] : [];
+  const shaded =
+    edges.length === 2 ? [{ from: Math.min(...edges), to: Math.max(...edges), label: "breaking point" }] : [];
   const curve = (name: "successRate" | "p95") => ({
     type: "chart" as const,
     x: { label: `${subject}, ${unit}`, log: true },

@@ -21,19 +21,25 @@ export function idleMs(spec: Spec): number {
 }
 
 const withEnv = (env: Record<string, string>) => {
-  const pairs = Object.entries(env).sort().map(([name, value]) => `${name}=${value}`);
+  const pairs = Object.entries(env)
+    .sort()
+    .map(([name, value]) => `${name}=${value}`);
   return pairs.length > 0 ? ` with ${pairs.join(", ")}` : "";
 };
 
 function startStep({ name, command, env, env_file, reroute, ready }: Service): string {
   const files = env_file.length > 0 ? `, reading ${env_file.join(", ")}` : "";
-  const routes = Object.entries(reroute).sort().map(([variable, proxy]) => `, pointing ${variable} at the proxy ${proxy}`);
+  const routes = Object.entries(reroute)
+    .sort()
+    .map(([variable, proxy]) => `, pointing ${variable} at the proxy ${proxy}`);
   const probe = typeof ready === "object" && "command" in ready ? `, ready when \`${ready.command}\` succeeds` : "";
   return `Start ${name}: \`${command}\`${withEnv(env)}${files}${routes.join("")}${probe}.`;
 }
 
 function signalStep(name: string, { prometheus, http, command, env }: Signal, every: string): string {
-  const source = prometheus ? `the query ${prometheus.query} at ${prometheus.url}` : (http?.url ?? `\`${command}\`${withEnv(env)}`);
+  const source = prometheus
+    ? `the query ${prometheus.query} at ${prometheus.url}`
+    : (http?.url ?? `\`${command}\`${withEnv(env)}`);
   return `Sample ${name} every ${every} from ${source}.`;
 }
 
@@ -52,7 +58,9 @@ function faultSteps(spec: Spec): string[] {
   if (explore) return faults.map((fault) => `Alone, for ${span}: ${explain(fault)}.`);
   if (search) {
     const range = `from ${formatAmount(search.unit, search.from)} to ${formatAmount(search.unit, search.to)}`;
-    const harshest = faults.map((fault, index) => explain(index === search.fault ? withParameter(fault, search.parameter, search.to) : fault));
+    const harshest = faults.map((fault, index) =>
+      explain(index === search.fault ? withParameter(fault, search.parameter, search.to) : fault),
+    );
     return [
       `Search ${subjectOf(spec)} ${range}, to within ${formatNumber(search.precision * 100)}%, in at most ${maxTrials(search)} trials of up to ${span}.`,
       `At the harshest: ${harshest.join("; ")}.`,
@@ -68,13 +76,22 @@ function worstCase(spec: Spec): number | null {
   const { setup, services, windows, checks, faults, signals, search, explore, repeat } = spec;
   if (setup.length > 0) return null;
   const total = (values: number[]) => values.reduce((sum, value) => sum + value, 0);
-  const drain = (ownLoad(spec)?.timeout ?? STOP_MS) + Math.max(0, ...Object.values(signals).map(({ timeout }) => timeout));
+  const drain =
+    (ownLoad(spec)?.timeout ?? STOP_MS) + Math.max(0, ...Object.values(signals).map(({ timeout }) => timeout));
   const checking = total(checks.map(({ timeout }) => timeout));
-  const lifting = total(faults.map((fault) => ("proxy" in fault ? 0 : STOP_MS + ("timeout" in fault ? fault.timeout : 0))));
-  const start = total(services.map(({ ready_timeout }) => ready_timeout + STOP_MS)) + idleMs(spec) + windows.warmup + windows.baseline;
+  const lifting = total(
+    faults.map((fault) => ("proxy" in fault ? 0 : STOP_MS + ("timeout" in fault ? fault.timeout : 0))),
+  );
+  const start =
+    total(services.map(({ ready_timeout }) => ready_timeout + STOP_MS)) +
+    idleMs(spec) +
+    windows.warmup +
+    windows.baseline;
   // A search or an exploration may have to restart the services for every trial, and an exploration to try each twice.
   const lives = search ? maxTrials(search) : explore ? 2 * faults.length : repeat;
-  return Math.round(lives * (start + windows.inject + lifting + windows.recovery + 3 * drain + (explore ? 2 : 1) * checking));
+  return Math.round(
+    lives * (start + windows.inject + lifting + windows.recovery + 3 * drain + (explore ? 2 : 1) * checking),
+  );
 }
 
 export function describe(spec: Spec): Description {
@@ -85,7 +102,9 @@ export function describe(spec: Spec): Description {
     return `${name}${place}${upstream ? `, to ${upstream}` : ""} (${protocol})`;
   });
   const steps = [
-    ...Object.entries(spec.vars).sort().map(([name, value]) => `In commands, \${vars.${name}} is ${JSON.stringify(value)}.`),
+    ...Object.entries(spec.vars)
+      .sort()
+      .map(([name, value]) => `In commands, \${vars.${name}} is ${JSON.stringify(value)}.`),
     ...spec.setup.map((command) => `Set up: \`${command}\`.`),
     ...routes.map((route) => `Open the proxy ${route}.`),
     ...spec.services.map(startStep),
@@ -105,7 +124,9 @@ export function describe(spec: Spec): Description {
   return {
     hypothesis: spec.hypothesis,
     steps,
-    targets: [...new Set([...proxies.flatMap(({ remote, upstream }) => [remote ?? [], upstream ?? []].flat()), ...urls])],
+    targets: [
+      ...new Set([...proxies.flatMap(({ remote, upstream }) => [remote ?? [], upstream ?? []].flat()), ...urls]),
+    ],
     stop_rules: spec.stop_when.map(formatPredicate),
     worst_case_ms: worstCase(spec),
   };

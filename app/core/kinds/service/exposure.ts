@@ -39,7 +39,8 @@ function doubt(spec: Spec, baseline: Stage, fault: Fault, lift: Stage["lifted"][
   if (lift.note !== null || lift.hits === null) return lift.note ?? "its hits could not be read";
   if (!("proxy" in fault)) return lift.hits > 0 ? null : "it changed nothing";
   const hit = `it hit ${plural(lift.hits, "time")}`;
-  if (fault.min_hits !== undefined) return lift.hits >= fault.min_hits ? null : `${hit}, and min_hits is ${fault.min_hits}`;
+  if (fault.min_hits !== undefined)
+    return lift.hits >= fault.min_hits ? null : `${hit}, and min_hits is ${fault.min_hits}`;
   const unused = bypassed(spec, baseline, fault.proxy);
   if (unused) return `${hit}, and ${unused}`;
   return lift.hits > 0 ? null : `${hit}, though ${fault.proxy} carried traffic in the baseline`;

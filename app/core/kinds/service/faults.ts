@@ -5,7 +5,8 @@ import { Command, Env, Name, Span, Wait, whole } from "./fields.ts";
 
 const schedule = { at: Wait.default(0), for: Span.optional() };
 
-const onService = <Type extends string>(type: Type) => z.strictObject({ type: z.literal(type), service: Name, ...schedule });
+const onService = <Type extends string>(type: Type) =>
+  z.strictObject({ type: z.literal(type), service: Name, ...schedule });
 
 export const Fault = z.discriminatedUnion("type", [
   ...network.networkFaultSchemas({ proxy: Name, min_hits: whole(1, 1e9).optional(), ...schedule }),
@@ -28,7 +29,10 @@ export type ProxyFault = Extract<Fault, { proxy: string }>;
 export type ProcessFault = Extract<Fault, { service: string }>;
 export type CommandFault = Extract<Fault, { type: "command" }>;
 
-export const withParameter = (fault: Fault, parameter: string, value: number): Fault => ({ ...fault, [parameter]: value });
+export const withParameter = (fault: Fault, parameter: string, value: number): Fault => ({
+  ...fault,
+  [parameter]: value,
+});
 
 function effect(fault: ProxyFault): string {
   const { proxy } = fault;
@@ -63,8 +67,10 @@ const NOUNS = {
 /** As a noun, to follow "under": "400 ms of cache delay". */
 export function describeFault(fault: Fault): string {
   if ("service" in fault) return `a ${fault.type} of ${fault.service}`;
-  if (fault.type === "command") return fault.name ?? `\`${fault.run.length > 40 ? `${fault.run.slice(0, 39)}…` : fault.run}\``.replace(/\s+/g, " ");
-  const share = fault.probability < 1 ? ` on ${formatNumber(fault.probability * 100, 4)}% of ${fault.per ?? "call"}s` : "";
+  if (fault.type === "command")
+    return fault.name ?? `\`${fault.run.length > 40 ? `${fault.run.slice(0, 39)}…` : fault.run}\``.replace(/\s+/g, " ");
+  const share =
+    fault.probability < 1 ? ` on ${formatNumber(fault.probability * 100, 4)}% of ${fault.per ?? "call"}s` : "";
   return effect(fault) + share;
 }
 

@@ -26,7 +26,10 @@ export const Span = Wait.refine((ms) => ms >= 1, "expected a duration above zero
 export const Url = z
   .string()
   .trim()
-  .refine((text) => /^(https?:\/\/\S|\$\{(env\.|file:))/i.test(text), "expected a URL that starts with http:// or https://");
+  .refine(
+    (text) => /^(https?:\/\/\S|\$\{(env\.|file:))/i.test(text),
+    "expected a URL that starts with http:// or https://",
+  );
 
 /** A whole number, which JSON files and `--var` may write as text. */
 export const whole = (min: number, max: number) =>

@@ -23,8 +23,11 @@ const STANDARD_FAILURES = {
 /** An exploration brings its own faults. A file's `min_hits` still says how little traffic a proxy rightly carries. */
 function standardFailures(proxies: ProxySpec[], { faults, load }: ServiceFile): Fault[] {
   return proxies.flatMap(({ name, protocol }) => {
-    const sparse = !load || load.command || faults.some((fault) => "proxy" in fault && fault.proxy === name && fault.min_hits);
-    return STANDARD_FAILURES[protocol].map((fault) => Fault.parse({ ...fault, proxy: name, min_hits: sparse ? 1 : undefined }));
+    const sparse =
+      !load || load.command || faults.some((fault) => "proxy" in fault && fault.proxy === name && fault.min_hits);
+    return STANDARD_FAILURES[protocol].map((fault) =>
+      Fault.parse({ ...fault, proxy: name, min_hits: sparse ? 1 : undefined }),
+    );
   });
 }
 
@@ -56,7 +59,12 @@ function withSearchStart(file: Record<string, unknown>): Record<string, unknown>
   if (!isRecord(search) || !Array.isArray(faults)) return file;
   const index = Number(search.fault ?? 0);
   const fault: unknown = faults[index];
-  const placeholder = { latency: { delay: 0 }, slow_close: { delay: 0 }, bandwidth: { rate: "1B/s" }, limit_data: { bytes: 1 } };
+  const placeholder = {
+    latency: { delay: 0 },
+    slow_close: { delay: 0 },
+    bandwidth: { rate: "1B/s" },
+    limit_data: { bytes: 1 },
+  };
   const needed: unknown = isRecord(fault) && placeholder[fault.type as keyof typeof placeholder];
   if (!isRecord(fault) || !isRecord(needed) || !Object.hasOwn(needed, String(search.parameter))) return file;
   return { ...file, faults: faults.with(index, { ...needed, ...fault }) };
@@ -80,9 +88,13 @@ export function freeze({ document, vars: given, options }: StudyInput): Frozen<S
   const proxies = Object.entries(file.proxies).map(([name, proxy]) => ({ name, ...proxy }));
   proxies.sort((a, b) => (a.name < b.name ? -1 : 1));
   // A fault that lasts to the window's end is the same with or without `for`.
-  const written = file.faults.map((fault) => (liftsAt(fault, windows.inject) === windows.inject ? { ...fault, for: undefined } : fault));
+  const written = file.faults.map((fault) =>
+    liftsAt(fault, windows.inject) === windows.inject ? { ...fault, for: undefined } : fault,
+  );
   const search = explore ? null : freezeSearch(document, { ...file, faults: written });
-  const faults = written.map((fault, index) => (search?.fault === index ? withParameter(fault, search.parameter, search.from) : fault));
+  const faults = written.map((fault, index) =>
+    search?.fault === index ? withParameter(fault, search.parameter, search.from) : fault,
+  );
   const spec: Spec = {
     ...{ name, vars, setup, proxies, signals, interval, windows, accept_weak_exposure, search, explore },
     hypothesis: file.hypothesis ?? null,

@@ -19,14 +19,21 @@ function useless(spec: Spec, predicate: Predicate): string | null {
   if (signal === "throughput") {
     if (satisfies(predicate, 0)) return "cannot be false. Raise its threshold";
     const rate = ownLoad(spec)?.rate ?? 0;
-    return threshold < rate ? null : `cannot be relied on to be true at ${rate} requests a second. Lower it, or raise load.rate`;
+    return threshold < rate
+      ? null
+      : `cannot be relied on to be true at ${rate} requests a second. Lower it, or raise load.rate`;
   }
   if ((targetOf(spec, predicate) ?? 1) <= 0) return "cannot be false. Tighten its threshold";
   return satisfies(predicate, signal === "successRate" ? 100 : 0) ? null : "cannot be true. Loosen its threshold";
 }
 
 /** A gate passes unless it has a `failure`. */
-const gate = (name: string, failure: string | null | undefined, checked: string, code: Gate["code"] = "notReady"): Gate => ({
+const gate = (
+  name: string,
+  failure: string | null | undefined,
+  checked: string,
+  code: Gate["code"] = "notReady",
+): Gate => ({
   name,
   passed: !failure,
   message: failure || checked,
@@ -60,7 +67,9 @@ function stopRulesGate(spec: Spec): Gate {
   const flawed = spec.stop_when.find((rule) => {
     const healthy = rule.operator.startsWith(">") === (rule.signal === "successRate" || rule.signal === "throughput");
     const target = targetOf(spec, rule);
-    return !isSampled(spec, rule) && (healthy || (target !== null && cleanTrialsNeeded(target) > (ownLoad(spec)?.rate ?? 0)));
+    return (
+      !isSampled(spec, rule) && (healthy || (target !== null && cleanTrialsNeeded(target) > (ownLoad(spec)?.rate ?? 0)))
+    );
   });
   const needed = flawed && cleanTrialsNeeded(targetOf(spec, flawed) ?? 0);
   const failure =
@@ -90,7 +99,9 @@ function weakness(spec: Spec): string | null {
   const short = judged.filter(([, ms]) => hardest && requests(ms) < need(hardest));
   if (!hardest || short.length === 0) return null;
   const needed = need(hardest);
-  const longer = short.map(([, , key, times]) => `${key} to ${formatDuration(Math.ceil((10 * times * needed) / rate) * 100)}`);
+  const longer = short.map(
+    ([, , key, times]) => `${key} to ${formatDuration(Math.ceil((10 * times * needed) / rate) * 100)}`,
+  );
   const faster = Math.ceil((1e3 * needed) / Math.min(...short.map(([, ms]) => ms)));
   return (
     `Showing ${formatPredicate(hardest)} takes ${needed} requests without a failure, and at ${rate} a second ` +
@@ -99,7 +110,12 @@ function weakness(spec: Spec): string | null {
 }
 
 function limitationsOf(spec: Spec): Note[] {
-  const outlasting = spec.faults.find((fault) => fault.type === "latency" && (spec.search?.parameter === "delay" ? spec.search.to : fault.delay) >= liftsAt(fault, spec.windows.inject) - fault.at);
+  const outlasting = spec.faults.find(
+    (fault) =>
+      fault.type === "latency" &&
+      (spec.search?.parameter === "delay" ? spec.search.to : fault.delay) >=
+        liftsAt(fault, spec.windows.inject) - fault.at,
+  );
   const notes: Record<string, string | false> = {
     "requests-not-independent":
       ownLoad(spec) !== null &&
@@ -107,10 +123,16 @@ function limitationsOf(spec: Spec): Note[] {
     "sampled-signals":
       spec.steady_state.some((predicate) => isSampled(spec, predicate)) &&
       `Custom signals are sampled every ${formatDuration(spec.interval)}, and what happens between samples is not seen.`,
-    "external-load": spec.load !== null && !ownLoad(spec) && "The load is a command, whose requests are not counted here.",
-    "delay-outlasts-fault": outlasting !== undefined && "A delay is as long as its fault is on, so no call meets all of it. Lengthen windows.inject.",
-    "short-trials": spec.search !== null && "Only the edges are confirmed with a whole inject window. Other trials end as soon as they are decided.",
-    "one-fault-at-a-time": spec.explore && "Each failure is tried alone and once. The file's own faults are not among them.",
+    "external-load":
+      spec.load !== null && !ownLoad(spec) && "The load is a command, whose requests are not counted here.",
+    "delay-outlasts-fault":
+      outlasting !== undefined &&
+      "A delay is as long as its fault is on, so no call meets all of it. Lengthen windows.inject.",
+    "short-trials":
+      spec.search !== null &&
+      "Only the edges are confirmed with a whole inject window. Other trials end as soon as they are decided.",
+    "one-fault-at-a-time":
+      spec.explore && "Each failure is tried alone and once. The file's own faults are not among them.",
   };
   return Object.entries(notes).flatMap(([code, message]) => (message ? { code, message } : []));
 }
@@ -118,7 +140,8 @@ function limitationsOf(spec: Spec): Note[] {
 export function gates(spec: Spec): { gates: Gate[]; limitations: Note[] } {
   const ready = [steadyStateGate(spec), faultsGate(spec), stopRulesGate(spec)];
   const weak = ready.every(({ passed }) => passed) ? weakness(spec) : null;
-  const accepted = weak && spec.accept_weak_exposure ? [{ code: "weak-exposure", message: `This study cannot pass. ${weak}` }] : [];
+  const accepted =
+    weak && spec.accept_weak_exposure ? [{ code: "weak-exposure", message: `This study cannot pass. ${weak}` }] : [];
   const exposure = gate(
     "exposure",
     weak && !spec.accept_weak_exposure ? `${weak} To run it all the same, set accept_weak_exposure: true.` : null,

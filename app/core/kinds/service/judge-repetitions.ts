@@ -64,7 +64,8 @@ export function judgeRepetitions(spec: Spec, evidence: Evidence, trials: Trial[]
   const rulings = trials.map(ruleOnTrial);
   const { outcome, verdict } = rulings.find((each) => each.outcome === "probe-error") ?? ruleOnTrial(findings);
   const alike = rulings.filter((each) => each.outcome === outcome).length;
-  const tally = outcome === "deviated" ? `${alike} of ${trials.length} repetitions deviated` : `${trials.length} repetitions`;
+  const tally =
+    outcome === "deviated" ? `${alike} of ${trials.length} repetitions deviated` : `${trials.length} repetitions`;
   const repetitions = trials.map((trial, index) => ({
     repetition: trial.repetition,
     outcome: rulings[index]?.outcome ?? outcome,

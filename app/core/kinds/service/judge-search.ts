@@ -15,7 +15,8 @@ export function judgeSearch(spec: Spec, evidence: Evidence, all: Trial[]): Partl
   const { holds, breaks, reprieve } = edgesOf(search, probesOf(trials));
   const [holds_at = null, breaks_at = null] = [holds, breaks].map((edge) => (edge?.confirmed ? edge.value : undefined));
   const withChecks = evidence.all.filter((stage) => stage.checks.length > 0);
-  const checked = withChecks.find((stage) => stage.checks.some(({ exit_code }) => exit_code !== 0)) ?? withChecks.at(-1);
+  const checked =
+    withChecks.find((stage) => stage.checks.some(({ exit_code }) => exit_code !== 0)) ?? withChecks.at(-1);
   const checks = judgeChecks(spec, checked);
   const edge = trials.findLast(({ value }) => value === (holds_at ?? breaks_at)) ?? all.at(-1) ?? noFindings(spec);
   const amount = (value: number | null) => formatAmount(search.unit, value ?? 0);
@@ -56,7 +57,8 @@ function rule(spec: Spec, search: Search, trials: Trial[], checks: CheckReport[]
   const cause = (breaking && firstWith(breaking.inject, "broken")?.predicate) ?? "it does not recover";
   const survives = holds && `survives ${amount(holds.value)} of ${subjectOf(spec)}`;
   const range = !breaks
-    ? (survives ?? `neither held nor broke under ${subjectOf(spec)}`) + (holds?.value === to ? ", the harshest value asked for" : "")
+    ? (survives ?? `neither held nor broke under ${subjectOf(spec)}`) +
+      (holds?.value === to ? ", the harshest value asked for" : "")
     : survives
       ? `${survives} and breaks at ${amount(breaks.value)} (${cause})`
       : `breaks at ${amount(breaks.value)} of ${subjectOf(spec)} (${cause}), and held at no milder value`;
@@ -75,7 +77,10 @@ function rule(spec: Spec, search: Search, trials: Trial[], checks: CheckReport[]
 
   const more = "lengthen windows.inject or raise load.rate";
   if (nextTrial(search, probes) !== null || checks.some(({ passed }) => passed === null)) {
-    return ruling("undecided", `, but the search ended after ${plural(trials.length, "trial")}, before that was confirmed`);
+    return ruling(
+      "undecided",
+      `, but the search ended after ${plural(trials.length, "trial")}, before that was confirmed`,
+    );
   }
   if (must_hold !== null) {
     const held = points.some(({ value, status }) => value === must_hold && status === "held");

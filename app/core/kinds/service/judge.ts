@@ -29,7 +29,10 @@ export function judge(spec: Spec, events: readonly EventOf<ServiceEvents>[]): Ju
   return {
     ...ruling,
     verdict: unmet > 0 ? ruling.verdict.replace(/\.$/, `, in repetition ${unmet + 1}.`) : ruling.verdict,
-    warnings: [...warnings, ...warningsOf(evidence, [...baselines, ...trials.flatMap((trial) => [trial.inject, trial.recovery])])],
+    warnings: [
+      ...warnings,
+      ...warningsOf(evidence, [...baselines, ...trials.flatMap((trial) => [trial.inject, trial.recovery])]),
+    ],
     limitations: [],
     sections: {
       hypothesis: spec.hypothesis,

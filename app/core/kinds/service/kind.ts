@@ -12,4 +12,12 @@ import type { Spec } from "./spec.ts";
 
 export { ServiceFile } from "./schema.ts";
 
-export const service: Kind<Spec, ServiceEvents, Sections> = { freeze, gates, describe, judge, present, narrate, measure };
+export const service: Kind<Spec, ServiceEvents, Sections> = {
+  freeze,
+  gates,
+  describe,
+  judge,
+  present,
+  narrate,
+  measure,
+};

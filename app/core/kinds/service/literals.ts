@@ -3,7 +3,10 @@ import { FILE_SECRET } from "../../plan.ts";
 
 const WORD = "(?:pass(?:word|wd|phrase)|secret|token|(?:api|private|access|secret)[_-]?key|credentials?)";
 /** The name ends with the word, so that `TOKEN_TTL` and `SECRET_FILE` stay in the plan. */
-const SECRET_KEY = new RegExp(`(?:${WORD}|(?:^|[_-])(?:pass|auth)|[_-](?:pwd|key)|authorization|^cookie|secret_key_base)$`, "i");
+const SECRET_KEY = new RegExp(
+  `(?:${WORD}|(?:^|[_-])(?:pass|auth)|[_-](?:pwd|key)|authorization|^cookie|secret_key_base)$`,
+  "i",
+);
 const LITERAL = `(?:'([^'$]+)'|"([^"$\`\\\\]+)"|([^\\s'"$\`\\\\;&|<>()-][^\\s'"$\`\\\\;&|<>()]*)(?=$|[\\s'";&|<>()]))`;
 
 /** In each, whichever group matched is the secret. */
@@ -19,7 +22,7 @@ export function literalSecrets(key: string, text: string): [start: number, end: 
   const flag = /^(|true|false|yes|no|on|off|none|0|1)$/i;
   if (SECRET_KEY.test(key) && !text.includes("${") && !flag.test(text)) return [[0, text.length]];
   const spans = WITHIN_TEXT.flatMap((pattern) =>
-    [...text.matchAll(pattern)].flatMap((match) => match.indices?.slice(1).filter(Boolean).slice(0, 1) ?? []),
+    [...text.matchAll(pattern)].flatMap((match) => match.indices?.slice(1).filter((span) => span !== undefined) ?? []),
   ).filter(([start, end]) => !flag.test(text.slice(start, end)));
   let reached = 0;
   return spans

@@ -27,7 +27,14 @@ function successRate(name: string, when: string, requests: number, failures: num
   const variance = seconds.reduce((sum, each) => sum + (each - value) ** 2, 0) / Math.max(1, seconds.length - 1);
   const noise = 2 * Math.sqrt(variance / Math.max(1, seconds.length));
   const text = `serves ${percent(value / 100)} of requests ${when}`;
-  return { name, better: "higher", value, low: Math.min(100 * low, value - noise), high: Math.max(100 * high, value + noise), text };
+  return {
+    name,
+    better: "higher",
+    value,
+    low: Math.min(100 * low, value - noise),
+    high: Math.max(100 * high, value + noise),
+    text,
+  };
 }
 
 /** A stall only ever adds, so the low end is the median second's. */
@@ -43,7 +50,14 @@ function latency(name: string, when: string, value: number, rows: TimelineRow[])
 function flag(name: string, holds: boolean | null, words: [yes: string, no: string]): Measure {
   const value = holds === null ? 0.5 : Number(holds);
   const [low, high] = holds === null ? [0, 1] : [value, value];
-  return { name, better: "higher", value, low, high, text: holds === null ? `is undecided on ${name}` : words[holds ? 0 : 1] };
+  return {
+    name,
+    better: "higher",
+    value,
+    low,
+    high,
+    text: holds === null ? `is undecided on ${name}` : words[holds ? 0 : 1],
+  };
 }
 
 function plainMeasures({ windows, timeline, faults, checks, recovery_ms }: Sections): Measure[] {
@@ -95,17 +109,27 @@ function breakingPoint(spec: Spec, { unit, from, to, precision }: Search, { brea
 export function measure(spec: Spec, report: Report<Sections>): { basis: Record<string, string>; measures: Measure[] } {
   const { search, explore, faults, windows } = spec;
   const load = ownLoad(spec);
-  const timed = faults.map((fault) => `${explainFault(fault)}, from ${formatDuration(fault.at)} to ${formatDuration(liftsAt(fault, windows.inject))}`);
+  const timed = faults.map(
+    (fault) =>
+      `${explainFault(fault)}, from ${formatDuration(fault.at)} to ${formatDuration(liftsAt(fault, windows.inject))}`,
+  );
   const mix = load?.requests.map(({ method, url, weight }) => `${weight} × ${method} ${url}`).join(", ");
   const basis = {
     mode: search ? "search" : explore ? "explore" : "study",
     load: load ? `${load.rate} a second, timeout ${formatDuration(load.timeout)}: ${mix}` : canonical(spec.load),
     "steady state": spec.steady_state.map(formatPredicate).sort().join(", "),
     // Rows of an exploration are matched by name, so a new proxy does not spoil the comparison.
-    faults: explore ? "standard" : search ? [subjectOf(spec), ...timed.toSpliced(search.fault, 1)].join("; ") : timed.join("; "),
+    faults: explore
+      ? "standard"
+      : search
+        ? [subjectOf(spec), ...timed.toSpliced(search.fault, 1)].join("; ")
+        : timed.join("; "),
   };
   const rows = report.matrix?.map(({ description, outcome }) =>
-    flag(description, outcome === "passed" ? true : outcome === "deviated" ? false : null, [`survives ${description}`, `deviates under ${description}`]),
+    flag(description, outcome === "passed" ? true : outcome === "deviated" ? false : null, [
+      `survives ${description}`,
+      `deviates under ${description}`,
+    ]),
   );
   return { basis, measures: rows ?? (search ? breakingPoint(spec, search, report) : plainMeasures(report)) };
 }

@@ -5,7 +5,13 @@ import type { ServiceEvents } from "./events.ts";
 import { percent } from "./predicates.ts";
 import type { WindowReport } from "./window.ts";
 
-const SHOWN: Record<string, string> = { warmup: "Warm-up", baseline: "Baseline", inject: "Inject", allowance: "Recovery", recovery: "Recovery" };
+const SHOWN: Record<string, string> = {
+  warmup: "Warm-up",
+  baseline: "Baseline",
+  inject: "Inject",
+  allowance: "Recovery",
+  recovery: "Recovery",
+};
 
 export function narrate({ type, data }: EventOf<ServiceEvents>): { text: string; transient?: boolean } | null {
   switch (type) {
@@ -19,7 +25,9 @@ export function narrate({ type, data }: EventOf<ServiceEvents>): { text: string;
     case "service.down":
       return { text: `${data.service} ${data.message.split("\n", 1)[0]}` };
     case "trial.started":
-      return data.fault === null && data.value === null ? null : { text: `Trial ${data.trial}: ${data.label}`, transient: true };
+      return data.fault === null && data.value === null
+        ? null
+        : { text: `Trial ${data.trial}: ${data.label}`, transient: true };
     case "window.closed":
       return { text: `${SHOWN[data.window]?.padEnd(8)}  ${data.summary}` };
     case "fault.armed":
@@ -31,7 +39,10 @@ export function narrate({ type, data }: EventOf<ServiceEvents>): { text: string;
       return { text: `${SHOWN[data.window]?.padEnd(8)}  ${figures}`, transient: true };
     }
     case "signal.sampled":
-      return { text: `${data.signal} ${data.value === null ? `is unreadable: ${data.error}` : `= ${data.value}`}`, transient: true };
+      return {
+        text: `${data.signal} ${data.value === null ? `is unreadable: ${data.error}` : `= ${data.value}`}`,
+        transient: true,
+      };
     case "fault.lifted":
       return { text: `Fault off ${data.note ?? `after ${plural(data.hits ?? 0, "hit")}`}` };
     case "check.finished":
@@ -43,7 +54,11 @@ export function narrate({ type, data }: EventOf<ServiceEvents>): { text: string;
 
 /** A window's figures in a line, without a judgement. */
 export function summarise({ requests, failures, signals }: WindowReport, custom: readonly string[]): string {
-  const load = requests ? [`${plural(requests, "request")}, ${failures} failed, p95 ${formatDuration(signals.p95 ?? 0)}`] : [];
-  const means = custom.map((name) => `${name} ${typeof signals[name] === "number" ? formatNumber(signals[name], 4) : "unread"}`);
+  const load = requests
+    ? [`${plural(requests, "request")}, ${failures} failed, p95 ${formatDuration(signals.p95 ?? 0)}`]
+    : [];
+  const means = custom.map(
+    (name) => `${name} ${typeof signals[name] === "number" ? formatNumber(signals[name], 4) : "unread"}`,
+  );
   return [...load, ...means].join(", ") || "no request ended";
 }

@@ -41,9 +41,13 @@ export function freezeSearch(document: Document, { search, faults, repeat }: Ser
   const unit = Object.hasOwn(units, parameter) ? units[parameter] : undefined;
   if (!unit) {
     const hint = suggest(parameter, Object.keys(units)) || " Search over a fault on a proxy.";
-    throw document.refuse(["search", "parameter"], `a ${fault.type} fault has no "${parameter}" to search over.${hint}`);
+    throw document.refuse(
+      ["search", "parameter"],
+      `a ${fault.type} fault has no "${parameter}" to search over.${hint}`,
+    );
   }
-  if (repeat > 1) throw document.refuse(["repeat"], "a search confirms its own edges, and is not repeated. Remove repeat.");
+  if (repeat > 1)
+    throw document.refuse(["repeat"], "a search confirms its own edges, and is not repeated. Remove repeat.");
   const timed = faults.findIndex((each) => each.at > 0 || each.for !== undefined);
   if (timed >= 0) throw document.refuse(["faults", timed], "a search times its own trials. Remove at and for.");
 
@@ -53,17 +57,32 @@ export function freezeSearch(document: Document, { search, faults, repeat }: Ser
     throw document.refuse(["search", key], "a search moves by ratios, so its values must be above zero.");
   };
   const [low = 0, high = 0] = [read("from"), read("to")].sort((a, b) => a - b);
-  if (low === high) throw document.refuse(["search", "to"], "from and to are the same, which leaves nothing to search.");
+  if (low === high)
+    throw document.refuse(["search", "to"], "from and to are the same, which leaves nothing to search.");
   const must_hold = search.must_hold === undefined ? null : read("must_hold");
   if (must_hold !== null && (must_hold < low || must_hold > high)) {
     throw document.refuse(["search", "must_hold"], "this lies outside the search. Widen from and to.");
   }
   const [from, to] = HARSHER_WHEN_LOWER.includes(`${fault.type}.${parameter}`) ? [high, low] : [low, high];
-  return { fault: search.fault, parameter, unit, whole: unit === "bytes" || unit === "count", from, to, precision, must_hold };
+  return {
+    fault: search.fault,
+    parameter,
+    unit,
+    whole: unit === "bytes" || unit === "count",
+    from,
+    to,
+    precision,
+    must_hold,
+  };
 }
 
 export function formatAmount(unit: Unit, value: number): string {
-  if (unit === "ms") return value < 10 ? `${formatNumber(value, 3)} ms` : value < 100 ? `${formatNumber(value, 1)} ms` : formatDuration(value);
+  if (unit === "ms")
+    return value < 10
+      ? `${formatNumber(value, 3)} ms`
+      : value < 100
+        ? `${formatNumber(value, 1)} ms`
+        : formatDuration(value);
   if (unit === "probability") return `${formatNumber(value * 100, 4)}%`;
   return unit === "count" ? String(value) : `${formatBytes(value)}${unit === "bytes/s" ? "/s" : ""}`;
 }
@@ -73,7 +92,8 @@ export function subjectOf({ search, faults }: Spec): string {
   const fault = faults[search?.fault ?? 0];
   if (!search || !fault || !("proxy" in fault)) return "";
   const { parameter } = search;
-  if (parameter === "probability" || parameter === "times") return `calls meeting ${describeFault({ ...fault, probability: 1 })}`;
+  if (parameter === "probability" || parameter === "times")
+    return `calls meeting ${describeFault({ ...fault, probability: 1 })}`;
   if (fault.type === "bandwidth") return `${fault.proxy} bandwidth`;
   return `${fault.proxy} ${fault.type === "latency" ? "" : `${fault.type} `}${parameter}`;
 }

@@ -1,5 +1,13 @@
 import type { Check, Status } from "../../blocks.ts";
-import { fellBehind, isPercentile, judgeLoad, type LoadSignal, loadSignals, rateEvidence, type Tally } from "../../load.ts";
+import {
+  fellBehind,
+  isPercentile,
+  judgeLoad,
+  type LoadSignal,
+  loadSignals,
+  rateEvidence,
+  type Tally,
+} from "../../load.ts";
 import { formatPredicate, type Predicate, satisfies } from "../../predicate.ts";
 import { judgeRate, rateBounds } from "../../statistics.ts";
 import { formatDuration, formatNumber, plural } from "../../units.ts";
@@ -43,7 +51,12 @@ function seen({ signal, threshold }: Predicate, tally: Tally, value: number, goo
 }
 
 /** A predicate on a built-in signal. `early` judges a window that was cut short on what it showed. */
-export function judgeBuiltIn(predicate: Predicate, tally: Tally, slo: number | undefined, early: boolean): PredicateResult {
+export function judgeBuiltIn(
+  predicate: Predicate,
+  tally: Tally,
+  slo: number | undefined,
+  early: boolean,
+): PredicateResult {
   const value = loadSignals(tally, slo)[predicate.signal as LoadSignal];
   const undecided = { predicate: formatPredicate(predicate), status: "undecided" as const, value };
   if (fellBehind(tally)) {
@@ -58,7 +71,13 @@ export function judgeBuiltIn(predicate: Predicate, tally: Tally, slo: number | u
 
   const { good, trials, target } = rate;
   const { low, high } = rateBounds(good, trials);
-  const interval = { value: (100 * good) / trials, low: 100 * low, high: 100 * high, threshold: 100 * target, unit: "%" };
+  const interval = {
+    value: (100 * good) / trials,
+    low: 100 * low,
+    high: 100 * high,
+    threshold: 100 * target,
+    unit: "%",
+  };
   if (status !== "undecided") return { ...result, interval };
   return { ...result, interval, requests_needed: requestsNeeded(good / trials, trials, target) };
 }

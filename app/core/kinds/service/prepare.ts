@@ -24,7 +24,9 @@ export function prepare(document: Document, given: Record<string, string>) {
   }) as Record<string, unknown>;
 
   const declared = isRecord(file.vars) ? file.vars : {};
-  const vars = new Map(Object.entries({ ...declared, ...given }).map(([name, value]) => [name, value === null ? null : String(value)]));
+  const vars = new Map(
+    Object.entries({ ...declared, ...given }).map(([name, value]) => [name, value === null ? null : String(value)]),
+  );
   const used = new Set<string>();
   const inCommands = new Map<string, string>();
   let expansion = 0;
@@ -34,7 +36,10 @@ export function prepare(document: Document, given: Record<string, string>) {
     if (path[0] === "vars") throw document.refuse(path, "a variable cannot refer to another.");
     if (typeof value !== "string") {
       const hint = vars.has(name) ? "" : suggest(name, [...vars.keys()]);
-      throw document.refuse(path, `\${vars.${name}} has no value.${hint} Set it under vars, or pass --var ${name}=VALUE.`);
+      throw document.refuse(
+        path,
+        `\${vars.${name}} has no value.${hint} Set it under vars, or pass --var ${name}=VALUE.`,
+      );
     }
     expansion += value.length;
     if (expansion > MAX_EXPANSION) throw document.refuse(path, "the file's variables expand to more than 4 MiB.");
@@ -52,17 +57,23 @@ export function prepare(document: Document, given: Record<string, string>) {
       return undefined;
     });
     // `weight: ${vars.share}` stands for a number.
-    return /^\$\{[^}]*\}$/.test(leaf) && String(Number(filled)) === filled && Number.isFinite(Number(filled)) ? Number(filled) : filled;
+    return /^\$\{[^}]*\}$/.test(leaf) && String(Number(filled)) === filled && Number.isFinite(Number(filled))
+      ? Number(filled)
+      : filled;
   });
 
   for (const [name, text] of vars) {
-    if (isRecord(declared[name]) || Array.isArray(declared[name])) throw document.refuse(["vars", name], "expected text or a number.");
-    for (const reference of referencesIn(text ?? "")) if (reference.scope === "vars") lookUp(reference.name, ["vars", name]);
+    if (isRecord(declared[name]) || Array.isArray(declared[name]))
+      throw document.refuse(["vars", name], "expected text or a number.");
+    for (const reference of referencesIn(text ?? ""))
+      if (reference.scope === "vars") lookUp(reference.name, ["vars", name]);
   }
   for (const [name, text] of Object.entries(given)) {
     if (!used.has(name)) throw refuseVar(`--var ${name} is not used by this study.${suggest(name, [...used])}`);
     if (literalSecrets(name, text).length > 0) {
-      throw refuseVar(`--var ${name} holds a secret, which would be frozen into the plan. Export it, and write \${env.NAME}.`);
+      throw refuseVar(
+        `--var ${name} holds a secret, which would be frozen into the plan. Export it, and write \${env.NAME}.`,
+      );
     }
   }
   return { value: value as Record<string, unknown>, vars: Object.fromEntries(inCommands) };

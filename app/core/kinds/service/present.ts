@@ -12,9 +12,11 @@ const NONE = "-";
 const WINDOWS = ["baseline", "inject", "recovery"] as const;
 const FIGURES = ["Requests", "Success", "p95", "Hits", "Recovered"];
 
-const or = (value: number | null | undefined, format: (value: number) => string = String) => (value == null ? NONE : format(value));
+const or = (value: number | null | undefined, format: (value: number) => string = String) =>
+  value == null ? NONE : format(value);
 const rate = (value: number) => percent(value / 100);
-const statusOf = (outcome: Outcome): Status => (outcome === "passed" ? "held" : outcome === "deviated" ? "broken" : "undecided");
+const statusOf = (outcome: Outcome): Status =>
+  outcome === "passed" ? "held" : outcome === "deviated" ? "broken" : "undecided";
 
 const cellsOf = ({ requests, successRate, p95, hits, recovered, recovery_ms }: Figures) => [
   or(requests),
@@ -30,31 +32,50 @@ function windowTable({ windows }: Sections): Block[] {
     const latencies = [signals.p50, signals.p95, signals.p99].map((ms) => or(ms, formatDuration));
     return { cells: [name, or(requests), or(signals.successRate, rate), ...latencies], status: status ?? "undecided" };
   });
-  return rows.length > 0 ? [{ type: "table", title: "Windows", columns: ["Window", "Requests", "Success", "p50", "p95", "p99"], rows }] : [];
+  return rows.length > 0
+    ? [{ type: "table", title: "Windows", columns: ["Window", "Requests", "Success", "p50", "p95", "p99"], rows }]
+    : [];
 }
 
 function steadyState({ windows }: Sections, names: readonly (typeof WINDOWS)[number][]): Block[] {
   const items = names
     .filter((name) => windows[name].status !== null || windows[name].requests !== null)
     .flatMap((name) =>
-      windows[name].predicates.map(({ predicate, status, detail, interval }) => ({ name: `${name}: ${predicate}`, status, detail, interval })),
+      windows[name].predicates.map(({ predicate, status, detail, interval }) => ({
+        name: `${name}: ${predicate}`,
+        status,
+        detail,
+        interval,
+      })),
     );
   return items.length > 0 ? [{ type: "checks", title: "Steady state", items }] : [];
 }
 
 function exposure({ faults }: Sections): Block[] {
-  const items = faults.map(({ description, exercised, detail }): Check => ({ name: description, status: exercised ? "held" : "undecided", detail }));
-  return faults.some(({ hits }) => hits !== null) ? [{ type: "checks", title: "Proof that the faults landed", items }] : [];
+  const items = faults.map(
+    ({ description, exercised, detail }): Check => ({
+      name: description,
+      status: exercised ? "held" : "undecided",
+      detail,
+    }),
+  );
+  return faults.some(({ hits }) => hits !== null)
+    ? [{ type: "checks", title: "Proof that the faults landed", items }]
+    : [];
 }
 
 function checks(report: Sections): Block[] {
   const ran = report.checks.filter(({ passed }) => passed !== null);
-  const items = ran.map(({ name, passed, exit_code }): Check => ({
-    name,
-    status: passed ? "held" : "broken",
-    detail: exit_code === null ? "it did not finish" : `it exited with ${exit_code}`,
-  }));
-  const logs = ran.filter(({ passed, output }) => !passed && output).map(({ name, output }): Block => ({ type: "log", title: `Output of "${name}"`, text: output }));
+  const items = ran.map(
+    ({ name, passed, exit_code }): Check => ({
+      name,
+      status: passed ? "held" : "broken",
+      detail: exit_code === null ? "it did not finish" : `it exited with ${exit_code}`,
+    }),
+  );
+  const logs = ran
+    .filter(({ passed, output }) => !passed && output)
+    .map(({ name, output }): Block => ({ type: "log", title: `Output of "${name}"`, text: output }));
   return ran.length > 0 ? [{ type: "checks", title: "Checks", items }, ...logs] : [];
 }
 
@@ -72,8 +93,13 @@ function budget({ error_budget }: Sections): Block[] {
 }
 
 function repetitionTable({ repetitions }: Sections): Block[] {
-  const rows = repetitions.map((each) => ({ cells: [String(each.repetition), each.outcome, ...cellsOf(each)], status: statusOf(each.outcome) }));
-  return rows.length > 1 ? [{ type: "table", title: "Repetitions", columns: ["Repetition", "Outcome", ...FIGURES], rows }] : [];
+  const rows = repetitions.map((each) => ({
+    cells: [String(each.repetition), each.outcome, ...cellsOf(each)],
+    status: statusOf(each.outcome),
+  }));
+  return rows.length > 1
+    ? [{ type: "table", title: "Repetitions", columns: ["Repetition", "Outcome", ...FIGURES], rows }]
+    : [];
 }
 
 function searchBlocks(report: Sections, search: SearchReport): Block[] {
@@ -85,7 +111,10 @@ function searchBlocks(report: Sections, search: SearchReport): Block[] {
     ["Breaks at", breaks_at === null ? "not found" : amount(breaks_at)],
     ["Searched", `${search.subject} from ${amount(search.from)} to ${amount(search.to)}`],
   ];
-  const rows = search.trials.map((trial) => ({ cells: [amount(trial.value), trial.status, ...cellsOf(trial)], status: trial.status }));
+  const rows = search.trials.map((trial) => ({
+    cells: [amount(trial.value), trial.status, ...cellsOf(trial)],
+    status: trial.status,
+  }));
   return [
     { type: "facts", title: "Breaking point", rows: facts },
     ...searchCharts(report, search),
@@ -94,8 +123,15 @@ function searchBlocks(report: Sections, search: SearchReport): Block[] {
 }
 
 function matrixBlocks(matrix: MatrixRow[]): Block[] {
-  const rows = matrix.map((row) => ({ cells: [row.proxy, row.type, row.outcome, ...cellsOf(row)], status: statusOf(row.outcome) }));
-  const items = matrix.map(({ description, outcome, verdict }) => ({ name: description, status: statusOf(outcome), detail: verdict }));
+  const rows = matrix.map((row) => ({
+    cells: [row.proxy, row.type, row.outcome, ...cellsOf(row)],
+    status: statusOf(row.outcome),
+  }));
+  const items = matrix.map(({ description, outcome, verdict }) => ({
+    name: description,
+    status: statusOf(outcome),
+    detail: verdict,
+  }));
   return [
     { type: "table", title: "Failures, worst first", columns: ["Proxy", "Failure", "Outcome", ...FIGURES], rows },
     { type: "checks", title: "What each failure did", detail: true, items },
@@ -112,7 +148,10 @@ export function present(report: Report<Sections>): Block[] {
   const facts: [string, string][] = hypothesis ? [["Hypothesis", hypothesis]] : [];
   if (recovery_ms !== null && !search && !matrix) facts.push(["Recovered", recoveredIn(recovery_ms)]);
   const head: Block[] = facts.length > 0 ? [{ type: "facts", title: "Study", rows: facts }] : [];
-  const baseline = steadyState(report, ["baseline"]).map((block) => ({ ...block, detail: report.windows.baseline.status === "held" }));
+  const baseline = steadyState(report, ["baseline"]).map((block) => ({
+    ...block,
+    detail: report.windows.baseline.status === "held",
+  }));
   if (search) return [...head, ...searchBlocks(report, search), ...baseline, ...checks(report), ...timeCharts(report)];
   if (matrix) return [...head, ...matrixBlocks(matrix), ...baseline, ...timeCharts(report)];
   return [

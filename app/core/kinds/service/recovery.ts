@@ -22,7 +22,9 @@ export function recoveryTime(spec: Spec, { lifted, samples, readings }: Stage): 
   let failing = true;
   for (const sample of samples.filter((each) => endOf(each) > lift && each.requests > 0)) {
     // A stray failure long after the fault is the service's usual noise; one next to an outage is that outage's tail.
-    const broken = builtIn(spec).some((predicate) => judgeLoad(predicate, sample, spec.slo?.target, 0.001) === "broken");
+    const broken = builtIn(spec).some(
+      (predicate) => judgeLoad(predicate, sample, spec.slo?.target, 0.001) === "broken",
+    );
     failing = broken || (failing && misses(spec, sample));
     if (failing) healed = endOf(sample);
   }

@@ -28,7 +28,11 @@ export const replaceReferences = (text: string, value: (reference: Reference) =>
   text.replace(REFERENCE, (_, inner: string) => value(parseReference(inner)) ?? `\${${inner}}`);
 
 /** A copy of plain JSON with every string and number passed through `change`. */
-export function mapValues(value: unknown, change: (leaf: string | number, path: Path) => unknown, path: Path = []): unknown {
+export function mapValues(
+  value: unknown,
+  change: (leaf: string | number, path: Path) => unknown,
+  path: Path = [],
+): unknown {
   if (typeof value === "string" || typeof value === "number") return change(value, path);
   if (Array.isArray(value)) return value.map((item, index) => mapValues(item, change, [...path, index]));
   if (!isRecord(value)) return value;
@@ -38,6 +42,7 @@ export function mapValues(value: unknown, change: (leaf: string | number, path: 
 /** Is this the place of a shell command? */
 export function isCommand(path: Path): boolean {
   if (path[0] === "setup") return true;
-  const data = path[0] === "vars" || path.slice(0, -1).some((key) => key === "env" || key === "body" || key === "headers");
+  const data =
+    path[0] === "vars" || path.slice(0, -1).some((key) => key === "env" || key === "body" || key === "headers");
   return !data && ["command", "run", "undo"].includes(String(path.at(-1)));
 }

@@ -1,8 +1,8 @@
 import { suggest } from "../../conform.ts";
 import type { Document, Path } from "../../document.ts";
 import { misfit } from "../../faults/index.ts";
-import { isLoadSignal, isPercentile, LOAD_SIGNALS } from "../../load.ts";
 import { canonical } from "../../hash.ts";
+import { isLoadSignal, isPercentile, LOAD_SIGNALS } from "../../load.ts";
 import type { Predicate } from "../../predicate.ts";
 import { formatDuration } from "../../units.ts";
 import { liftsAt } from "./faults.ts";
@@ -16,12 +16,16 @@ const SINGULAR: Record<string, string> = { service: "services", proxy: "proxies"
 
 function named(document: Document, path: Path, what: string, name: string, known: object): void {
   if (Object.hasOwn(known, name)) return;
-  throw document.refuse(path, `there is no ${what} "${name}".${suggest(name, Object.keys(known)) || " Declare it first."}`);
+  throw document.refuse(
+    path,
+    `there is no ${what} "${name}".${suggest(name, Object.keys(known)) || " Declare it first."}`,
+  );
 }
 
 export function checkSizes(document: Document, file: ServiceFile): void {
   for (const key of ["services", "proxies", "signals", "faults", "checks", "steady_state", "stop_when"] as const) {
-    if (Object.keys(file[key]).length > MOST) throw document.refuse([key], `this is over the limit of ${MOST} entries.`);
+    if (Object.keys(file[key]).length > MOST)
+      throw document.refuse([key], `this is over the limit of ${MOST} entries.`);
   }
 }
 
@@ -39,14 +43,16 @@ export function checkReferences(document: Document, file: ServiceFile): string[]
       if (!("field" in reference)) continue;
       const { scope, name, field } = reference;
       named(document, path, scope === "services" ? "service" : "proxy", name, file[scope]);
-      if (!FIELDS.includes(field)) throw document.refuse(path, `write \${${scope}.${name}.address}, or .host or .port.`);
+      if (!FIELDS.includes(field))
+        throw document.refuse(path, `write \${${scope}.${name}.address}, or .host or .port.`);
       const early = path[0] === "setup" || (path[0] === "proxies" && path[2] !== "upstream");
       if (early) throw document.refuse(path, `\${${scope}.${name}.${field}} has no value yet when this is used.`);
     }
     return leaf;
   });
   for (const [name, { reroute }] of Object.entries(file.services)) {
-    for (const [key, proxy] of Object.entries(reroute)) named(document, ["services", name, "reroute", key], "proxy", proxy, file.proxies);
+    for (const [key, proxy] of Object.entries(reroute))
+      named(document, ["services", name, "reroute", key], "proxy", proxy, file.proxies);
   }
   return secrets;
 }
@@ -56,7 +62,8 @@ export function checkProxies(document: Document, { proxies }: ServiceFile): void
     const refuse = (key: string, message: string) => document.refuse(["proxies", name, key], message);
     if (!upstream && !remote) throw refuse("upstream", "this key is required: host:port, or ${services.NAME.address}.");
     if (token && !remote) throw refuse("token", "only a remote proxy takes a token.");
-    if (upstream && !/\$\{|:\d+$|^https?:\/\//i.test(upstream)) throw refuse("upstream", `expected host:port, such as 127.0.0.1:6379.`);
+    if (upstream && !/\$\{|:\d+$|^https?:\/\//i.test(upstream))
+      throw refuse("upstream", `expected host:port, such as 127.0.0.1:6379.`);
     if (upstream?.includes(`\${proxies.${name}.`)) throw refuse("upstream", "a proxy cannot be its own upstream.");
   }
 }
@@ -74,22 +81,40 @@ export function checkFaults(document: Document, { faults, proxies, services, win
       const wrong = misfit(fault, proxies[fault.proxy]?.protocol ?? "tcp");
       if (wrong) throw document.refuse([...path, ...wrong.path], wrong.message);
       if ((fault.min_hits ?? 0) > (fault.times ?? Infinity)) {
-        throw document.refuse([...path, "min_hits"], `it can hit at most ${fault.times} times. Lower min_hits, or raise times.`);
+        throw document.refuse(
+          [...path, "min_hits"],
+          `it can hit at most ${fault.times} times. Lower min_hits, or raise times.`,
+        );
       }
     }
     if (!("service" in fault)) continue;
     named(document, [...path, "service"], "service", fault.service, services);
     const overlaps = faults
       .slice(0, index)
-      .some((other) => "service" in other && other.service === fault.service && other.at < end && fault.at < liftsAt(other, windows.inject));
-    if (overlaps) throw document.refuse(path, `another fault acts on ${fault.service} at the same time. Part them with at and for.`);
+      .some(
+        (other) =>
+          "service" in other &&
+          other.service === fault.service &&
+          other.at < end &&
+          fault.at < liftsAt(other, windows.inject),
+      );
+    if (overlaps)
+      throw document.refuse(
+        path,
+        `another fault acts on ${fault.service} at the same time. Part them with at and for.`,
+      );
   }
 }
 
-function wrongWith({ signal, operator, threshold, unit }: Predicate, { signals, load, slo }: ServiceFile): string | null {
+function wrongWith(
+  { signal, operator, threshold, unit }: Predicate,
+  { signals, load, slo }: ServiceFile,
+): string | null {
   const builtIn = load !== undefined && load.command === undefined;
   if (Object.hasOwn(signals, signal)) {
-    return builtIn && isLoadSignal(signal) ? `${signal} is a built-in signal. Give the one under signals another name.` : null;
+    return builtIn && isLoadSignal(signal)
+      ? `${signal} is a built-in signal. Give the one under signals another name.`
+      : null;
   }
   if (!isLoadSignal(signal)) {
     return `there is no signal "${signal}".${suggest(signal, [...Object.keys(signals), ...(builtIn ? LOAD_SIGNALS : [])]) || " Declare it under signals."}`;
@@ -109,7 +134,10 @@ function wrongWith({ signal, operator, threshold, unit }: Predicate, { signals, 
 export function checkPredicates(document: Document, file: ServiceFile, key: "steady_state" | "stop_when"): Predicate[] {
   const predicates = file[key].map((written, index) => {
     const { signal, operator, threshold } = written;
-    const perfect = operator === "==" && !Object.hasOwn(file.signals, signal) && { successRate: 100, errorRate: 0 }[signal] === threshold;
+    const perfect =
+      operator === "==" &&
+      !Object.hasOwn(file.signals, signal) &&
+      { successRate: 100, errorRate: 0 }[signal] === threshold;
     const predicate: Predicate = perfect ? { ...written, operator: threshold === 0 ? "<=" : ">=" } : written;
     const wrong = wrongWith(predicate, file);
     if (wrong) throw document.refuse([key, index], wrong);

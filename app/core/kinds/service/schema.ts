@@ -39,7 +39,11 @@ export const ProxyEntry = z.strictObject({
 });
 
 const request = {
-  method: z.string().regex(/^[A-Za-z-]+$/, "expected an HTTP method, such as POST").toUpperCase().optional(),
+  method: z
+    .string()
+    .regex(/^[A-Za-z-]+$/, "expected an HTTP method, such as POST")
+    .toUpperCase()
+    .optional(),
   headers: HeaderMap.optional(),
   /** Text, or a map or list that is sent as JSON. */
   body: z.json().optional(),

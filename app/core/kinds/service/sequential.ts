@@ -22,7 +22,8 @@ function likelihoodRatio(bad: number, trials: number, allowed: number, mixture: 
  * so by Ville's inequality it ever reaches 1 / alpha with a chance of at most alpha.
  */
 export function sequentialRate({ target, trials, good, possiblyGood }: RateEvidence): Status {
-  if (target >= 1) return possiblyGood < trials ? "broken" : good === trials && trials >= CLEAN_RUN ? "held" : "undecided";
+  if (target >= 1)
+    return possiblyGood < trials ? "broken" : good === trials && trials >= CLEAN_RUN ? "held" : "undecided";
   const allowed = 1 - target;
   const better: [number, number][] = [
     [allowed / 20, 0.7],

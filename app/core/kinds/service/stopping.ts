@@ -8,7 +8,10 @@ import { isSampled, type Spec } from "./spec.ts";
  * Follows a trial slice by slice, and tells when it may end: as soon as it is broken or, if it is `quick`, has held.
  * A sampled signal can break a trial early, but only a whole window shows that it holds.
  */
-export function trialDecision(spec: Spec, quick: boolean): (sample: Tally | null, readings: readonly Reading[]) => boolean {
+export function trialDecision(
+  spec: Spec,
+  quick: boolean,
+): (sample: Tally | null, readings: readonly Reading[]) => boolean {
   let tally = mergeTallies([]);
   return (sample, readings) => {
     if (sample) tally = mergeTallies([tally, sample]);

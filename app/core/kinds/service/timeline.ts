@@ -33,7 +33,8 @@ function rows({ samples, repetition, trial }: Stage, rowMs: number): TimelineRow
   const groups: [LoadSample, ...LoadSample[]][] = [];
   for (const sample of samples) {
     const open = groups.at(-1);
-    const fits = open && shownAs(open[0].window) === shownAs(sample.window) && sample.offset_ms - open[0].offset_ms < rowMs;
+    const fits =
+      open && shownAs(open[0].window) === shownAs(sample.window) && sample.offset_ms - open[0].offset_ms < rowMs;
     // A window's last sliver holds too few requests to stand alone.
     if (open && (fits || (open[0].window === sample.window && sample.duration_ms < 50))) open.push(sample);
     else groups.push([sample]);
@@ -44,7 +45,19 @@ function rows({ samples, repetition, trial }: Stage, rowMs: number): TimelineRow
     const { requests, failures, duration_ms } = tally;
     if (requests === 0 && duration_ms < rowMs / 2) return [];
     const [{ offset_ms, window }] = group;
-    return { offset_ms, duration_ms, repetition, trial, window: shownAs(window), requests, failures, successRate, p50, p95, p99 };
+    return {
+      offset_ms,
+      duration_ms,
+      repetition,
+      trial,
+      window: shownAs(window),
+      requests,
+      failures,
+      successRate,
+      p50,
+      p95,
+      p99,
+    };
   });
 }
 
@@ -53,14 +66,17 @@ export function timelines({ all }: Evidence, signals: readonly string[]): Timeli
   const rowMs = 1000 * Math.max(1, Math.ceil(total / 1000 / MAX_ROWS));
   const readings = all.flatMap((stage) => stage.readings).sort((a, b) => a.offset_ms - b.offset_ms);
   const seriesOf = (name: string) =>
-    readings.filter(({ signal }) => signal === name).map(({ offset_ms, value }): [number, number | null] => [offset_ms, value]);
+    readings
+      .filter(({ signal }) => signal === name)
+      .map(({ offset_ms, value }): [number, number | null] => [offset_ms, value]);
   return {
     timeline: all.flatMap((stage) => rows(stage, rowMs)),
     signal_timeline: Object.fromEntries(signals.map((name) => [name, seriesOf(name)])),
     fault_timeline: all.flatMap(({ armed, lifted, samples }) =>
       armed.map(({ fault, offset_ms, label }) => ({
         from_ms: offset_ms,
-        to_ms: lifted.find((lift) => lift.fault === fault)?.offset_ms ?? Math.max(offset_ms, samples.at(-1)?.offset_ms ?? 0),
+        to_ms:
+          lifted.find((lift) => lift.fault === fault)?.offset_ms ?? Math.max(offset_ms, samples.at(-1)?.offset_ms ?? 0),
         label,
       })),
     ),

@@ -72,4 +72,5 @@ export function judgeTrial(spec: Spec, evidence: Evidence, stage: Stage): Trial 
   };
 }
 
-export const landed = ({ faults }: Findings): boolean => faults.length > 0 && faults.every(({ exercised }) => exercised);
+export const landed = ({ faults }: Findings): boolean =>
+  faults.length > 0 && faults.every(({ exercised }) => exercised);

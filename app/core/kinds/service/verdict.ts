@@ -9,7 +9,10 @@ export interface Ruling {
   verdict: string;
 }
 
-export const UNFINISHED: Ruling = { outcome: "undecided", verdict: "The run ended before there was evidence to judge." };
+export const UNFINISHED: Ruling = {
+  outcome: "undecided",
+  verdict: "The run ended before there was evidence to judge.",
+};
 
 export function listed(items: readonly string[]): string {
   if (items.length > 3) return `${items.slice(0, 2).join(", ")} and ${items.length - 2} more`;
@@ -24,7 +27,9 @@ function shortfall({ predicate, detail, interval, requests_needed }: PredicateRe
 
 function unmeasured(window: WindowReport, when: string): Ruling | null {
   const blind = window.predicates.find(({ predicate }) => window.unmeasured.includes(predicate.split(" ", 1)[0] ?? ""));
-  return blind ? { outcome: "probe-error", verdict: `The steady state could not be measured ${when}: ${blind.detail}.` } : null;
+  return blind
+    ? { outcome: "probe-error", verdict: `The steady state could not be measured ${when}: ${blind.detail}.` }
+    : null;
 }
 
 /** Null when the baseline held. */
@@ -90,5 +95,8 @@ export function ruleOnTrial(findings: Findings): Ruling {
     recovery_ms ? `it recovered ${recoveredIn(recovery_ms)}` : "",
     checks.length > 0 ? `${plural(checks.length, "check")} passed` : "",
   ];
-  return { outcome: "passed", verdict: `It held under ${under}${proof(findings)}: ${[evidence, ...extras.filter(Boolean)].join("; ")}.` };
+  return {
+    outcome: "passed",
+    verdict: `It held under ${under}${proof(findings)}: ${[evidence, ...extras.filter(Boolean)].join("; ")}.`,
+  };
 }

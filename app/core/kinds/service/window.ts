@@ -60,7 +60,9 @@ function report(spec: Spec, stages: readonly Stage[], window: JudgedWindow): Win
     const values = readings.flatMap(({ signal, value }) => (signal === name && value !== null ? value : []));
     return [name, values.length > 0 ? values.reduce((sum, value) => sum + value) / values.length : null] as const;
   });
-  const unread = means.filter(([name, mean]) => mean === null && spec.steady_state.some(({ signal }) => signal === name));
+  const unread = means.filter(
+    ([name, mean]) => mean === null && spec.steady_state.some(({ signal }) => signal === name),
+  );
   return {
     status: closed ? together(predicates.map(({ status }) => status)) : null,
     requests: counted(tally.requests),
