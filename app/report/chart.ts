@@ -63,7 +63,10 @@ export function chartSvg(title: string, chart: Chart, { names, whiskers = [] }: 
         html`<text class="y" dx="-8" y="${percent(y(value))}">${tick(value)}</text>`,
       ]),
     xTicks.map(({ at, text }) => html`<text x="${percent(x(at))}" y="100%" dy="18">${text}</text>`),
-    whiskers.map(({ at, low, high }) => html`<line class="noise" x1="${percent(x(at))}" x2="${percent(x(at))}" y1="${percent(low === null ? 100 : y(low))}" y2="${percent(high === null ? 0 : y(high))}"/>`),
+    whiskers.map(
+      ({ at, low, high }) =>
+        html`<line class="noise" x1="${percent(x(at))}" x2="${percent(x(at))}" y1="${percent(low === null ? 100 : y(low))}" y2="${percent(high === null ? 0 : y(high))}"/>`,
+    ),
     thresholds.map((line) => rule("limit", y(line.y))),
     series.map(({ name, points }, index) => html`<g class="s${index % COLOURS}">${line(name, points, x, y)}</g>`),
   ]}</svg>

@@ -1,0 +1,66 @@
+import { badge, card } from "../../report/cards.ts";
+import { html } from "../../report/markup.ts";
+import { formatTime } from "../../report/words.ts";
+import { type Run, read } from "../api.ts";
+import { show } from "../layout.ts";
+import * as part from "../parts.ts";
+import type { Visit } from "../session.ts";
+
+/** How many of a study's latest runs its row shows. */
+const STRIP = 14;
+
+/** What needs a person first, then every study by name with its latest results. */
+export async function homePage(c: Visit) {
+  const { api } = c.var;
+  const [studies, runs] = await Promise.all([
+    read(api.studies.$get({ query: { limit: 200, cursor: c.req.query("cursor") } })),
+    read(api.runs.$get({ query: { limit: 200 } })),
+  ]);
+  const newest = studies.items.filter(
+    (study, index, all) => all.findIndex(({ name }) => name === study.name) === index,
+  );
+  const active = runs.items.filter((run) => !run.finished_at);
+  const waiting = newest.filter((study) => !study.latest_run && !study.approved);
+
+  const waitingRows = waiting.map(({ study_id, name, kind, author, created_at }) =>
+    part.row(
+      html`<a class="name" href="${part.studyPath(study_id)}">${name}</a>`,
+      html`A new ${kind} plan from ${author}, ${part.when(created_at)}.`,
+      html`<a class="button primary" href="${part.studyPath(study_id)}">Review</a>`,
+    ),
+  );
+  const studyRows = newest.map((study) => {
+    const history = runs.items.filter((run) => run.name === study.name && run.finished_at);
+    const last = history[0] ?? study.latest_run;
+    const path = last ? part.historyPath(study.name) : part.studyPath(study.study_id);
+    const title = html`<a class="name" href="${path}">${study.name}</a> <span class="kind">${study.kind}</span>`;
+    if (last) return part.row(title, part.runLine(last), part.runEnd(last), strip(history));
+    const state = badge({ label: study.approved ? "Approved" : "Needs approval", tone: "neutral" });
+    return part.row(title, "It has not run yet.", [state, part.when(study.created_at)]);
+  });
+
+  const body = [
+    active.length > 0 && card("In progress", part.rows(active.map((run) => part.runRow(run)))),
+    waiting.length > 0 && card("Waiting for approval", part.rows(waitingRows)),
+    newest.length > 0
+      ? card("All studies", part.rows(studyRows))
+      : part.empty("No studies yet", "Write one, then send it here for approval.", firstSteps(c)),
+    part.older(c, studies.next_cursor),
+  ];
+  return show(c, {
+    title: "Studies",
+    tab: "Studies",
+    refresh: 3,
+    body: [part.heading("Studies", "What your systems have been shown to survive."), part.live("studies", body)],
+  });
+}
+
+const firstSteps = (c: Visit) => `shakedown init\nshakedown scope FILE --server ${new URL(c.req.url).origin}`;
+
+function strip(runs: Run[]) {
+  const bar = (run: Run) => {
+    const { tone, label } = part.runStanding(run);
+    return html`<a class="${tone}" href="${part.runPath(run.run_id)}" title="${label}, ${formatTime(run.created_at)}"></a>`;
+  };
+  return html`<span class="strip">${runs.slice(0, STRIP).reverse().map(bar)}</span>`;
+}

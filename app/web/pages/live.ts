@@ -1,0 +1,87 @@
+import { type EventOf, type Fact, ofType } from "../../core/events.ts";
+import type { Kind } from "../../core/kind.ts";
+import { loadKind } from "../../core/kinds/index.ts";
+import type { Plan } from "../../core/plan.ts";
+import { buildReport } from "../../core/report.ts";
+import { formatDuration } from "../../core/units.ts";
+import { blockCards, card, hero } from "../../report/cards.ts";
+import { hasContent } from "../../report/content.ts";
+import { html } from "../../report/markup.ts";
+import { byId, type Run, read } from "../api.ts";
+import { show } from "../layout.ts";
+import { form, heading, live, runPath, runStanding, studyPath } from "../parts.ts";
+import { may, type Visit } from "../session.ts";
+
+/** Each page is two queries, and a Worker may make 50. */
+const MOST_PAGES = 12;
+const LATEST_LINES = 30;
+
+/** The evidence so far, judged by the same code as the report will be, and with no verdict. */
+export async function livePage(c: Visit, run: Run) {
+  const [kind, study, { events, whole }] = await Promise.all([
+    loadKind(run.kind),
+    read(c.var.api.studies[":id"].$get(byId(run.study_id))),
+    eventsOf(c, run.run_id),
+  ]);
+  const identity = { study_id: run.study_id, run_id: run.run_id, plan_hash: study.plan_hash };
+  const blocks = kind.present(buildReport(kind, study.plan as Plan, identity, events));
+  const charts = blocks.filter((block) => block.type === "chart" && hasContent(block));
+  const { lines, now } = story(kind, events);
+  const elapsed = run.started_at ? Math.max(0, Date.now() - Date.parse(run.started_at)) : 0;
+  const worst = study.description.worst_case_ms;
+  const clock = html`${worst !== null && html`<progress max="${worst}" value="${elapsed}"></progress>`}
+<p class="clock">${formatDuration(Math.round(elapsed / 1000) * 1000)} so far${worst !== null && `, of ${formatDuration(worst)} at worst`}</p>`;
+  const cancel = form(c, `${runPath(run.run_id)}/cancel`, html`<button>Cancel run</button>`);
+
+  return show(c, {
+    title: `${runStanding(run).label}: ${run.name}`,
+    tab: "Runs",
+    stage: "live",
+    // Every look reads the whole run, so a long one is looked at less often.
+    refresh: Math.min(10, Math.ceil((events.length + 1) / 500)),
+    body: [
+      heading(run.name, `${run.kind} study · started by ${run.requested_by}`, {
+        above: "Live run",
+        actions: [html`<a class="button" href="${studyPath(run.study_id)}">Plan</a>`, may(c, "author") && cancel],
+      }),
+      live("progress", [
+        html`<div class="live">${hero(runStanding(run), waitingFor(run) ?? now, run.started_at && clock)}</div>`,
+        !whole && html`<p class="soft">This run is too long to follow here: only its start is shown.</p>`,
+        blockCards(charts),
+        lines.length > 0 && card("Progress", html`<ol class="story">${lines}</ol>`),
+      ]),
+    ],
+  });
+}
+
+async function eventsOf(c: Visit, id: string) {
+  let events: EventOf[] = [];
+  for (let page = 0; page < MOST_PAGES; page++) {
+    const query = { after: events.at(-1)?.seq ?? 0, limit: 10_000 };
+    const reply = await read(c.var.api.runs[":id"].events.$get({ ...byId(id), query }));
+    events = events.concat(reply.events as Fact[] as EventOf[]);
+    if (reply.done || reply.events.length === 0) return { events, whole: true };
+  }
+  return { events, whole: false };
+}
+
+function story(kind: Kind, events: EventOf[]) {
+  const start = ofType(events, "run.started")[0]?.at ?? 0;
+  const told = events.flatMap((event) => {
+    const line = event.type === "run.warning" ? { text: `Warning: ${event.data.message}` } : kind.narrate(event);
+    return line ? { ...line, at: event.at } : [];
+  });
+  const lines = told
+    .filter((line) => !("transient" in line && line.transient))
+    .slice(-LATEST_LINES)
+    .reverse()
+    .map(({ at, text }) => html`<li><time>${formatDuration(Math.max(0, at - start))}</time><span>${text}</span></li>`);
+  return { lines, now: told.at(-1)?.text ?? "Starting." };
+}
+
+function waitingFor({ status, stop, runs_on, lock, runner }: Run): string | null {
+  if (stop) return `${stop.name} asked it to stop. Waiting for ${runner} to confirm that its faults are lifted.`;
+  if (status !== "queued") return null;
+  const labels = runs_on.length > 0 ? ` labelled ${runs_on.join(", ")}` : "";
+  return `Waiting for a runner${labels}, and for the lock “${lock}” to be free.`;
+}

@@ -1,0 +1,65 @@
+import type { HTTPException } from "hono/http-exception";
+import { loadKind } from "../../core/kinds/index.ts";
+import type { Scope } from "../../core/scope.ts";
+import { card, checkList, factList, noteList } from "../../report/cards.ts";
+import { html } from "../../report/markup.ts";
+import { planFacts, planLists, worstCase } from "../../report/plan.ts";
+import { byId, read } from "../api.ts";
+import { show } from "../layout.ts";
+import { heading, historyPath, rows, runRow, tiles, when } from "../parts.ts";
+import type { Visit } from "../session.ts";
+import { changesCard } from "./changes.ts";
+import { approvalCard, consentsCard } from "./consent.ts";
+
+/** A frozen plan in plain words, and the place to approve it. `refused` is why an approval just failed. */
+export async function studyPage(c: Visit, id: string, refused?: HTTPException) {
+  const get = (studyId: string) => read(c.var.api.studies[":id"].$get(byId(studyId)));
+  const study = await get(id);
+  const previous = study.previous_approved ? await get(study.previous_approved) : null;
+  const { description, gates, limitations, runs } = study;
+  const scope = study as Scope;
+  const standing = study.plan.source.type === "git" && !(await loadKind(study.kind)).consent;
+
+  const lists = planLists(scope).map(({ title, items, ordered }) => {
+    const entries = items.map((item) => html`<li>${item}</li>`);
+    return card(title, ordered ? html`<ol class="steps">${entries}</ol>` : html`<ul class="steps">${entries}</ul>`);
+  });
+  const plan = [
+    description.hypothesis && card("Hypothesis", html`<p class="lead">${description.hypothesis}</p>`),
+    changesCard(study, previous),
+    lists,
+    card("Where and with what", factList(planFacts(scope))),
+    gates.length > 0 &&
+      card(
+        "Readiness gates",
+        checkList(
+          gates.map(({ name, passed, message }) => ({ name, status: passed ? "held" : "broken", detail: message })),
+        ),
+      ),
+    limitations.length > 0 && card("Limitations", noteList(limitations)),
+    html`<details class="card"><summary><h2>The exact plan, as hashed</h2></summary><pre tabindex="0">${JSON.stringify(study.plan, null, 2)}</pre></details>`,
+  ];
+
+  return show(c, {
+    title: study.name,
+    tab: "Studies",
+    status: refused?.status,
+    body: [
+      heading(study.name, html`${study.kind} study · written by ${study.author} · ${when(study.created_at)}`, {
+        above: html`Plan ${study.plan_hash.slice(0, 8)}`,
+        actions: html`<a class="button" href="${historyPath(study.name)}">History</a>`,
+      }),
+      tiles([
+        ["Duration at worst", worstCase(scope)],
+        ["Steps", description.steps.length],
+        ["Stop rules", description.stop_rules.length || "none"],
+        ["Secrets it reads", study.plan.secrets.length || "none"],
+      ]),
+      html`<div class="split"><div class="stack">${plan}</div><div class="stack aside">${[
+        approvalCard(c, study, { standing, problem: refused?.message }),
+        consentsCard(c, study),
+      ]}</div></div>`,
+      runs.length > 0 && card("Runs of this plan", rows(runs.map((run) => runRow(run, run.run_id)))),
+    ],
+  });
+}

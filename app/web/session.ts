@@ -1,0 +1,72 @@
+import type { Context } from "hono";
+import { deleteCookie, getCookie, setCookie } from "hono/cookie";
+import { createMiddleware } from "hono/factory";
+import { HTTPException } from "hono/http-exception";
+import { sha256 } from "../core/hash.ts";
+import { type ApiFetch, type Client, connect, type Me, read } from "./api.ts";
+
+const SESSION_SECONDS = 12 * 3600;
+
+export interface Session {
+  me: Me;
+  /** Goes in every form. Only whoever holds the token can compute it. */
+  csrf: string;
+}
+
+export type Env = {
+  Bindings: { fetch: ApiFetch };
+  Variables: { api: Client; session: Session; form: Record<string, string> };
+};
+export type Visit = Context<Env>;
+
+/** Browsers share cookies across ports, so two servers on one machine each need their own name. */
+const cookieName = (c: Visit) => `shakedown${new URL(c.req.url).port}`;
+
+export function openSession(c: Visit, token: string): void {
+  // Behind a proxy that ends TLS, only the browser's own word tells the scheme.
+  const secure = (c.req.header("origin") ?? c.req.url).startsWith("https:");
+  setCookie(c, cookieName(c), token, { httpOnly: true, sameSite: "Lax", secure, maxAge: SESSION_SECONDS });
+}
+
+export const closeSession = (c: Visit) => deleteCookie(c, cookieName(c));
+
+/** Whose token it is, or null if nobody's. */
+export async function identify(c: Visit, token: string): Promise<Me | null> {
+  if (!/^[\x20-\x7e]+$/.test(token)) return null;
+  const reply = connect(c.env.fetch, token).me.$get();
+  return ((await reply).status as number) === 401 ? null : read(reply);
+}
+
+/** A path on this site. Anything else would let a link send someone elsewhere after signing in. */
+export const localPath = (path = ""): string => (/^\/(?![/\\])[\x21-\x7e]*$/.test(path) ? path : "/");
+
+export function here(c: Visit): string {
+  if (c.req.method === "POST") return localPath(c.var.form?.back);
+  const { pathname, search } = new URL(c.req.url);
+  return pathname + search;
+}
+
+export const readForm = createMiddleware<Env>(async (c, next) => {
+  c.set("form", Object.fromEntries(new URLSearchParams(await c.req.text())));
+  await next();
+});
+
+export const requireSession = createMiddleware<Env>(async (c, next) => {
+  const token = getCookie(c, cookieName(c)) ?? "";
+  const me = await identify(c, token);
+  if (!me) return c.redirect(`/sign-in?next=${encodeURIComponent(here(c))}`, 303);
+  const csrf = sha256(`console form\n${token}`);
+  c.set("api", connect(c.env.fetch, token));
+  c.set("session", { me, csrf });
+  // Hashes are compared, so that the time taken says nothing about the value.
+  if (c.req.method === "POST" && sha256(c.var.form.csrf ?? "") !== sha256(csrf)) {
+    throw new HTTPException(403, { message: "That form is from another session. Reload its page and try again." });
+  }
+  return next();
+});
+
+const RANKS = ["viewer", "author", "approver", "admin"];
+
+/** Only decides which buttons to show. The API decides what is allowed. */
+export const may = (c: Visit, least: "author" | "approver" | "admin"): boolean =>
+  RANKS.indexOf(c.var.session.me.role) >= RANKS.indexOf(least);
