@@ -1,12 +1,9 @@
 import type { Run } from "../../app/api/views.ts";
 import type { Report } from "../../app/core/kind.ts";
-import type { Scope } from "../../app/core/scope.ts";
 import { table } from "../../app/report/terminal.ts";
 import { formatTime } from "../../app/report/words.ts";
 import { type ControlPlane, unwrap } from "../jobs/client.ts";
 import { usage } from "./failure.ts";
-
-export type Study = Scope & { study_id: string };
 
 /** Ids go into paths, so only what looks like one is sent. */
 export function idOf(text: string, ...prefixes: ("st" | "run")[]): string {

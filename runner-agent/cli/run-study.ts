@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
+import type { Study } from "../../app/api/views.ts";
 import { GATE, gateRefusal, Refusal } from "../../app/core/errors.ts";
 import type { Report } from "../../app/core/kind.ts";
 import { loadKind } from "../../app/core/kinds/index.ts";
@@ -12,7 +13,7 @@ import { follow } from "./follow.ts";
 import { givenKindFlags } from "./kind-flags.ts";
 import { listFlag, wholeFlag } from "./options.ts";
 import { watchProgress } from "./progress.ts";
-import { fetchReport, fetchStudy, type Study } from "./records.ts";
+import { fetchReport, fetchStudy } from "./records.ts";
 import { runHere } from "./run-here.ts";
 import { openFile, originOf, readSource } from "./study-file.ts";
 import { type Caller, submit } from "./submit.ts";
