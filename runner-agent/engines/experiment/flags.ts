@@ -1,3 +1,58 @@
 import type { KindFlag } from "../engine.ts";
 
-export const flags: KindFlag[] = [];
+const frozen = { commands: ["validate", "scope", "run"], frozen: true } satisfies Partial<KindFlag>;
+
+export const flags: KindFlag[] = [
+  {
+    ...frozen,
+    flags: "--hypothesis-strategy <when>",
+    help: "when the steady state is checked",
+    choices: [
+      "default",
+      "before-method-only",
+      "after-method-only",
+      "during-method-only",
+      "continuously",
+      "continously",
+    ],
+  },
+  {
+    ...frozen,
+    flags: "--hypothesis-frequency <seconds>",
+    help: "the wait between checks during the method (default: 1)",
+  },
+  { ...frozen, flags: "--fail-fast", help: "drop the rest of the method at the first check that misses" },
+  {
+    ...frozen,
+    flags: "--rollback-strategy <when>",
+    help: "when rollbacks are played",
+    choices: ["default", "always", "never", "deviated"],
+  },
+  {
+    ...frozen,
+    flags: "--dry <what>",
+    help: "skip these, and run the rest",
+    choices: ["activities", "actions", "probes", "pause"],
+  },
+  {
+    ...frozen,
+    flags: "--var-file <path>",
+    help: "configuration and secrets in JSON or YAML, or a dotenv file",
+    repeat: true,
+  },
+  { ...frozen, flags: "--control-file <path>", help: "controls to apply to the whole run", repeat: true },
+  { ...frozen, flags: "--settings <path>", help: "the settings file (default: ~/.chaostoolkit/settings.yaml)" },
+  { ...frozen, flags: "--no-validation", help: "do not look for programs and Python functions before the run" },
+  {
+    ...frozen,
+    frozen: false,
+    flags: "--no-verify-tls",
+    help: "accept any certificate when the file is fetched by URL",
+  },
+  {
+    commands: ["run"],
+    frozen: false,
+    flags: "--journal-path <path>",
+    help: "where the journal is written (default: journal.json)",
+  },
+];

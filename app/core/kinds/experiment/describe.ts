@@ -13,7 +13,9 @@ function call(provider: Provider): string {
   const { arguments: args } = provider;
   if (provider.type === "python") return `${provider.module}.${provider.func}(${json(args)})`;
   if (provider.type === "http") {
-    return [provider.method ?? "GET", provider.url, json(args), provider.headers && `headers ${json(provider.headers)}`].filter(Boolean).join(" ");
+    return [provider.method ?? "GET", provider.url, json(args), provider.headers && `headers ${json(provider.headers)}`]
+      .filter(Boolean)
+      .join(" ");
   }
   return [provider.path, ...(Array.isArray(args) ? args.map(word) : args ? [args] : [])].join(" ");
 }
@@ -25,7 +27,8 @@ function step(entry: Entry): string {
     entry.background && "in the background",
     pauses?.before && `after a pause of ${pauses.before} s`,
     pauses?.after && `then a pause of ${pauses.after} s`,
-    tolerance !== undefined && `tolerance ${isTyped(tolerance, "probe") ? json(tolerance.provider) : expectation(tolerance)}`,
+    tolerance !== undefined &&
+      `tolerance ${isTyped(tolerance, "probe") ? json(tolerance.provider) : expectation(tolerance)}`,
   ].filter(Boolean);
   const what = isRef(entry) ? `"${entry.ref}", again` : `"${entry.name}": ${call(entry.provider)}`;
   return notes.length > 0 ? `${what} (${notes.join(", ")})` : what;
@@ -56,8 +59,12 @@ export function describe(frozen: ExperimentSpec): Description {
       ...(python ? [`Prepare Python ${[python.version ?? [], python.dependencies].flat().join(", ")}`] : []),
       ...(truthy(spec.env) ? [`Set the environment ${json(spec.env)}`] : []),
       ...settings,
-      ...new Set(others.map(({ name, provider }) => `Control "${name}": ${provider.module}(${json(provider.arguments)})`)),
-      ...(spec.phases.length > 0 ? probesOf(experiment) : []).map((entry) => `Probe (${spec.phases.join(", ")}) ${step(entry)}`),
+      ...new Set(
+        others.map(({ name, provider }) => `Control "${name}": ${provider.module}(${json(provider.arguments)})`),
+      ),
+      ...(spec.phases.length > 0 ? probesOf(experiment) : []).map(
+        (entry) => `Probe (${spec.phases.join(", ")}) ${step(entry)}`,
+      ),
       ...experiment.method.map((entry) => `Method ${step(entry)}`),
       ...(experiment.rollbacks ?? []).map((entry) => `Rollback (${spec.rollback_strategy}) ${step(entry)}`),
     ],

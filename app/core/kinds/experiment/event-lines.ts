@@ -16,7 +16,9 @@ export function eventLines(spec: ExperimentSpec): (event: ExperimentEvent) => ob
     if (type === "hypothesis.started") return ["hypothesis-started", data];
     if (type === "hypothesis.completed") {
       const passes = history.passes[data.phase];
-      const probes = passes.at(-1)?.probes.map((step) => ({ ...probeSummary(step), tolerance: undefined, error: undefined }));
+      const probes = passes
+        .at(-1)
+        ?.probes.map((step) => ({ ...probeSummary(step), tolerance: undefined, error: undefined }));
       const iteration = data.phase === "during" ? passes.length : undefined;
       return ["hypothesis-completed", { phase: data.phase, iteration, met: passes.at(-1)?.met, probes }];
     }
@@ -25,7 +27,10 @@ export function eventLines(spec: ExperimentSpec): (event: ExperimentEvent) => ob
       const named = { name: activity?.name, activity_type: activity?.type };
       if (type === "activity.started") return ["activity-started", { ...named, background: data.background }];
       const { duration, output, exception } = data;
-      return ["activity-completed", { ...named, status: statusOf(data), duration, ...cappedOutput(output), error: exception?.join("") }];
+      return [
+        "activity-completed",
+        { ...named, status: statusOf(data), duration, ...cappedOutput(output), error: exception?.join("") },
+      ];
     }
     if (type === "run.interrupted") {
       const bySignal = data.kind === "safeguard" || (data.kind === "signal" && data.name !== "SIGTERM");

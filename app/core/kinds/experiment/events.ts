@@ -41,6 +41,10 @@ export type ExperimentEvents = {
   "method.completed": null;
   "activity.started": { id: number; place: Place; activity: Activity; background: boolean };
   "activity.completed": Ending & { id: number };
+  /** What a control's hook changed in its record: the output, or keys of its own. */
+  "activity.amended": { id: number; fields: Values };
+  /** Its tolerance could not judge what it returned. */
+  "probe.unjudged": { id: number; exception: string[] };
   "rollbacks.started": null;
   "rollbacks.completed": null;
   "safeguard.tripped": Ending & { activity: Activity };

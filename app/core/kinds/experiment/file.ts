@@ -114,15 +114,15 @@ export const EnvLookup = z.looseObject({
 export const VaultLookup = z.looseObject({ type: z.literal("vault"), path: Text, key: Text.nullish() });
 
 export const Runtime = z.looseObject({
-  hypothesis: z
-    .looseObject({ strategy: z.enum(HYPOTHESIS_STRATEGIES).nullish(), frequency: Seconds.nullish(), fail_fast: z.boolean().nullish() })
-    .nullish(),
+  hypothesis: z.looseObject({ strategy: z.enum(HYPOTHESIS_STRATEGIES).nullish() }).nullish(),
   rollbacks: z.looseObject({ strategy: z.enum(ROLLBACK_STRATEGIES).nullish() }).nullish(),
   python: z.unknown().optional(),
 });
 
 export const PythonRuntime = z.looseObject({
-  dependencies: z.array(Text.regex(/^[^-]/, "expected a requirement, such as chaostoolkit-kubernetes>=0.30.")).default([]),
+  dependencies: z
+    .array(Text.regex(/^[^-]/, "expected a requirement, such as chaostoolkit-kubernetes>=0.30."))
+    .default([]),
   isolated: z.boolean().default(false),
   version: z.string('expected a version in quotes, such as "3.12".').min(1).optional(),
 });

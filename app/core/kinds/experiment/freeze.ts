@@ -6,7 +6,15 @@ import { isRef, Outline, PythonRuntime } from "./file.ts";
 import { FAULT_CONTROL, nativeName } from "./native.ts";
 import { Options } from "./options.ts";
 import { createReader, refusingAs, tidy } from "./read.ts";
-import { controlsOf, type Experiment, type ExperimentSpec, HYPOTHESIS, namedActivities, type Phase, probesOf } from "./spec.ts";
+import {
+  controlsOf,
+  type Experiment,
+  type ExperimentSpec,
+  HYPOTHESIS,
+  namedActivities,
+  type Phase,
+  probesOf,
+} from "./spec.ts";
 import { replaceStandIns } from "./stand-ins.ts";
 import { truthy } from "./values.ts";
 import { freezeVariables } from "./variables.ts";
@@ -64,8 +72,8 @@ export function freeze(input: StudyInput): Frozen<ExperimentSpec> {
     env: options.env,
     global_controls: options.controls.map((control) => globals.control(control, [String(control.name)])),
     phases,
-    frequency: continuous ? (options.hypothesis_frequency ?? runtime?.hypothesis?.frequency ?? 1) : 1,
-    fail_fast: continuous && (options.fail_fast ?? runtime?.hypothesis?.fail_fast ?? false),
+    frequency: continuous ? (options.hypothesis_frequency ?? 1) : 1,
+    fail_fast: continuous && (options.fail_fast ?? false),
     rollback_strategy: options.rollback_strategy ?? runtime?.rollbacks?.strategy ?? "default",
     dry: options.dry ?? null,
     validation: options.validation,
@@ -81,7 +89,8 @@ export function freeze(input: StudyInput): Frozen<ExperimentSpec> {
 function pythonRuntime(document: Document, value: unknown): PythonRuntime | null {
   const atRuntime: Document = {
     value,
-    refuse: (path, message) => new Refusal({ ...document.refuse(path, message, "InvalidExperiment").failure, stage: "runtime" }),
+    refuse: (path, message) =>
+      new Refusal({ ...document.refuse(path, message, "InvalidExperiment").failure, stage: "runtime" }),
   };
   const { dependencies, isolated, version } = conform(atRuntime, PythonRuntime, value ?? {}, ["runtime", "python"]);
   if (dependencies.length === 0 && !version) return null;
@@ -102,7 +111,10 @@ function checkReferences(document: Document, spec: ExperimentSpec): void {
       const refuse = (key: string, message: string) => document.refuse([...base, at, key], message, "InvalidActivity");
       if (!isRef(entry)) {
         if (hasProxies || nativeName(entry.provider) !== "fault_control.set_faults") continue;
-        throw refuse("provider", `set_faults needs proxies. Declare them in a control whose module is ${FAULT_CONTROL}.`);
+        throw refuse(
+          "provider",
+          `set_faults needs proxies. Declare them in a control whose module is ${FAULT_CONTROL}.`,
+        );
       }
       if (named.has(entry.ref)) continue;
       const near = suggest(entry.ref, [...named.keys()].slice(0, 50));

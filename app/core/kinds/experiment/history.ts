@@ -1,6 +1,14 @@
 // What happened in a run, gathered from its events. The journal, the report and the events file are views of it.
 import type { Interruption } from "../../outcome.ts";
-import { type Ending, type ExperimentEvent, type ExperimentEvents, type FaultProof, type Place, statusOf, timestamp } from "./events.ts";
+import {
+  type Ending,
+  type ExperimentEvent,
+  type ExperimentEvents,
+  type FaultProof,
+  type Place,
+  statusOf,
+  timestamp,
+} from "./events.ts";
 import type { Activity } from "./file.ts";
 import type { Phase } from "./spec.ts";
 import type { Values } from "./values.ts";
@@ -12,6 +20,7 @@ export interface Step {
   ending: Ending | null;
   /** In a hypothesis. */
   met?: boolean;
+  amended?: Values;
 }
 
 export interface Pass {
@@ -38,8 +47,11 @@ export class History {
 
   add({ type, data, at }: ExperimentEvent): void {
     if (type === "experiment.started") this.started = { ...data, at };
-    else if (type === "activity.started") this.begin(data.id, data.place, { activity: data.activity, at, ending: null });
+    else if (type === "activity.started")
+      this.begin(data.id, data.place, { activity: data.activity, at, ending: null });
     else if (type === "activity.completed") Object.assign(this.steps.get(data.id) ?? {}, { ending: data });
+    else if (type === "activity.amended") amend(this.steps.get(data.id), data.fields);
+    else if (type === "probe.unjudged") change(this.steps.get(data.id), { exception: data.exception });
     else if (type === "hypothesis.completed") {
       const probes = data.probes.flatMap(({ id, met }) => {
         const step = this.steps.get(id);
@@ -62,11 +74,21 @@ export class History {
   }
 }
 
+function change(step: Step | undefined, changes: Partial<Ending>): void {
+  if (step?.ending) step.ending = { ...step.ending, ...changes };
+}
+
+function amend(step: Step | undefined, fields: Values): void {
+  if (step) step.amended = fields;
+  if ("output" in fields) change(step, { output: fields.output });
+}
+
 export const failedProbe = (pass: Pass): Step | undefined => pass.probes.find(({ ending }) => ending?.exception);
 
 /** A step as the journal writes it. One that was abandoned has no status. */
-export function runRecord({ activity, at, ending, met }: Step): Values {
+export function runRecord({ activity, at, ending, met, amended }: Step): Values {
   return {
+    ...amended,
     activity,
     output: ending?.output ?? null,
     start: timestamp(at),

@@ -41,7 +41,9 @@ export function buildJournal(spec: ExperimentSpec, history: History): Values {
     },
     run: history.method.map(runRecord),
     rollbacks: history.rollbacks.map(runRecord),
-    ...(interruption && { interruption: { kind: interruption.kind, name: interruption.name, reason: interruption.reason } }),
+    ...(interruption && {
+      interruption: { kind: interruption.kind, name: interruption.name, reason: interruption.reason },
+    }),
     ...(safeguard && { safeguards: { triggered_by: safeguard.activity.name, run: runRecord(safeguard) } }),
   };
   // A control can add to the journal, and cannot rewrite it.

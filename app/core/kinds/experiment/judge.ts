@@ -27,7 +27,8 @@ export function judge(spec: ExperimentSpec, events: readonly ExperimentEvent[]):
   };
 }
 
-const listed = (items: string[]) => items.slice(0, 5).join("; ") + (items.length > 5 ? `; and ${items.length - 5} more` : "");
+const listed = (items: string[]) =>
+  items.slice(0, 5).join("; ") + (items.length > 5 ? `; and ${items.length - 5} more` : "");
 const failures = (steps: Step[]) => listed(failuresOf(steps).map(({ name, error }) => `"${name}" (${error})`));
 const missed = ({ faults }: History) =>
   listed([...faults.values()].filter(({ hits }) => hits === 0).map(({ proxy, type }) => `${type} on ${proxy}`));
@@ -39,16 +40,42 @@ function warningsOf(spec: ExperimentSpec, history: History): Note[] {
   const wholeRun = !spec.dry && hasHypothesis && !interruption && !brokeOff && passes.before.every(({ met }) => met);
   const actions = method.filter(({ activity }) => activity.type === "action");
   const idle = method.length === 0 || (actions.length > 0 && actions.every(({ ending }) => ending?.skipped));
-  const judged = [...passes.during, ...passes.after].some(({ probes }) => probes.some(({ ending }) => !ending?.skipped));
+  const judged = [...passes.during, ...passes.after].some(({ probes }) =>
+    probes.some(({ ending }) => !ending?.skipped),
+  );
   const raised: [code: string, when: unknown, message: string][] = [
     ["dry-run", spec.dry, `This was a dry run (${spec.dry})`],
     ["no-steady-state-hypothesis", !hasHypothesis, "The experiment has no steady-state probes, so nothing was judged"],
-    ["method-activity-failed", failures(method), `The fault may not have landed, since the method failed at ${failures(method)}`],
-    ["rollbacks-not-played", rollbacks.length < declared, `${rollbacks.length} of ${plural(declared, "rollback")} played, under the strategy "${spec.rollback_strategy}"`],
-    ["rollback-failed", failures(rollbacks), `A fault may still be in place, since the rollbacks failed at ${failures(rollbacks)}`],
-    ["nothing-injected", wholeRun && idle, "The method is empty or its actions were bypassed, so nothing was disturbed"],
-    ["nothing-judged", wholeRun && !judged, "No probe was judged during or after the method. Use a hypothesis strategy that does so"],
-    ["fault-not-exercised", missed(history), `No traffic met ${missed(history)}. Route the application through the proxy, and hold the fault while it is in use`],
+    [
+      "method-activity-failed",
+      failures(method),
+      `The fault may not have landed, since the method failed at ${failures(method)}`,
+    ],
+    [
+      "rollbacks-not-played",
+      rollbacks.length < declared,
+      `${rollbacks.length} of ${plural(declared, "rollback")} played, under the strategy "${spec.rollback_strategy}"`,
+    ],
+    [
+      "rollback-failed",
+      failures(rollbacks),
+      `A fault may still be in place, since the rollbacks failed at ${failures(rollbacks)}`,
+    ],
+    [
+      "nothing-injected",
+      wholeRun && idle,
+      "The method is empty or its actions were bypassed, so nothing was disturbed",
+    ],
+    [
+      "nothing-judged",
+      wholeRun && !judged,
+      "No probe was judged during or after the method. Use a hypothesis strategy that does so",
+    ],
+    [
+      "fault-not-exercised",
+      missed(history),
+      `No traffic met ${missed(history)}. Route the application through the proxy, and hold the fault while it is in use`,
+    ],
   ];
   return raised.flatMap(([code, when, message]) => (when ? { code, message: `${message}.` } : []));
 }
@@ -79,20 +106,30 @@ function conclude(history: History, doubts: Note[]): { outcome: Outcome; verdict
     const step = passes[phase].map(failedProbe).find(Boolean);
     if (!step?.ending) continue;
     const cause = errorOf(step.ending)?.replace(/\.$/, "");
-    return { outcome: "probe-error", verdict: `The probe "${step.activity.name}" could not be judged ${phase} the method: ${cause}.` };
+    return {
+      outcome: "probe-error",
+      verdict: `The probe "${step.activity.name}" could not be judged ${phase} the method: ${cause}.`,
+    };
   }
   for (const phase of PHASES) {
     const unmet = passes[phase].filter(({ met }) => !met);
     if (!unmet[0]) continue;
     const cause = miss(unmet[0].probes);
     if (phase === "before") {
-      return { outcome: "baseline-not-met", verdict: `The steady state did not hold before the method, so nothing was injected: ${cause}.` };
+      return {
+        outcome: "baseline-not-met",
+        verdict: `The steady state did not hold before the method, so nothing was injected: ${cause}.`,
+      };
     }
     const later = passes.after.map(({ met }) => (met ? ", and held after it" : ", and after it")).join("");
-    const when = phase === "during" ? `in ${unmet.length} of ${plural(passes.during.length, "check")} during the method${later}` : "after the method";
+    const when =
+      phase === "during"
+        ? `in ${unmet.length} of ${plural(passes.during.length, "check")} during the method${later}`
+        : "after the method";
     return { outcome: "deviated", verdict: `The steady state broke ${when}: ${cause}.` };
   }
-  if (missed(history)) return { outcome: "not-exercised", verdict: `No traffic met ${missed(history)}, so nothing was shown.` };
+  if (missed(history))
+    return { outcome: "not-exercised", verdict: `No traffic met ${missed(history)}, so nothing was shown.` };
   const held = PHASES.filter((phase) => passes[phase].length > 0).map((phase) =>
     phase === "during" ? `during (${plural(passes.during.length, "check")})` : phase,
   );

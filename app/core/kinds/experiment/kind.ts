@@ -17,9 +17,16 @@ function limitationsOf(spec: ExperimentSpec): Note[] {
   const proxied = controlsOf(spec).some(({ provider }) => provider.module === FAULT_CONTROL);
   const conditional = experiment.rollbacks && (rollback_strategy === "never" || rollback_strategy === "deviated");
   const notes = {
-    "exposure-by-status": !proxied && "An action counts as landed when it reports success. Nothing measures its effect.",
-    "rollbacks-conditional": conditional && `Under the rollback strategy "${rollback_strategy}", a fault can be left in place.`,
-    "override-ignored": ignored.length > 0 && `The file does not declare ${ignored.join(", ")}, so the value given is not used.`,
+    "exposure-by-status":
+      !proxied && "An action counts as landed when it reports success. Nothing measures its effect.",
+    "latency-once":
+      proxied &&
+      JSON.stringify(experiment.method).includes('"latency"') &&
+      "A TCP latency fault delays each connection once, so a client that keeps its connections alive barely meets it. A jitter fault delays every call.",
+    "rollbacks-conditional":
+      conditional && `Under the rollback strategy "${rollback_strategy}", a fault can be left in place.`,
+    "override-ignored":
+      ignored.length > 0 && `The file does not declare ${ignored.join(", ")}, so the value given is not used.`,
   };
   return Object.entries(notes).flatMap(([code, message]) => (message ? { code, message } : []));
 }

@@ -16,11 +16,23 @@ export function measure({ experiment, phases, dry }: ExperimentSpec, { steady_st
   );
   const during = steady_state?.during;
   const continuous = during?.iterations
-    ? [held("during", during.unmet === 0, `misses ${during.unmet} of ${plural(during.iterations, "check")} during the method`)]
+    ? [
+        held(
+          "during",
+          during.unmet === 0,
+          `misses ${during.unmet} of ${plural(during.iterations, "check")} during the method`,
+        ),
+      ]
     : [];
-  const shape = (entries: unknown[]) => hashOf(entries.map((entry) => (isRecord(entry) ? { ...entry, name: null } : entry))).slice(0, 12);
+  const shape = (entries: unknown[]) =>
+    hashOf(entries.map((entry) => (isRecord(entry) ? { ...entry, name: null } : entry))).slice(0, 12);
   return {
-    basis: { method: shape(experiment.method), probes: shape(probesOf(experiment)), phases: phases.join(", "), "dry mode": dry ?? "none" },
+    basis: {
+      method: shape(experiment.method),
+      probes: shape(probesOf(experiment)),
+      phases: phases.join(", "),
+      "dry mode": dry ?? "none",
+    },
     measures: [...continuous, ...after],
   };
 }

@@ -10,7 +10,18 @@ export const FAULT_CONTROL = "fault_control";
 export const LOAD_CONTROL = "load_control";
 
 /** A value from the environment arrives as text. */
-const Amount = z.union([z.number(), z.string().regex(/^\d+(\.\d+)?$/, "expected a number.").transform(Number)], "expected a number.").pipe(z.number().min(0));
+const Amount = z
+  .union(
+    [
+      z.number(),
+      z
+        .string()
+        .regex(/^\d+(\.\d+)?$/, "expected a number.")
+        .transform(Number),
+    ],
+    "expected a number.",
+  )
+  .pipe(z.number().min(0));
 
 const Safeguards = z.looseObject({
   probes: z

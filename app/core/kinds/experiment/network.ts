@@ -4,7 +4,9 @@ import * as z from "zod";
 const Address = z.string().regex(/^(\[[\da-f:.]+\]|[^\s:/]+):\d{1,5}$/i, "expected host:port.");
 
 export const Proxies = z
-  .array(z.strictObject({ name: z.string().min(1), protocol: z.enum(["tcp", "udp"]), listen: Address, upstream: Address }))
+  .array(
+    z.strictObject({ name: z.string().min(1), protocol: z.enum(["tcp", "udp"]), listen: Address, upstream: Address }),
+  )
   .min(1)
   .refine((proxies) => new Set(proxies.map(({ name }) => name)).size === proxies.length, "two proxies share a name.");
 
@@ -27,7 +29,7 @@ const Distribution = z.discriminatedUnion("type", [
   }),
 ]);
 
-const NetworkFault = z.discriminatedUnion("type", [
+const ChainedFault = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("latency"), flow, distribution: Distribution }),
   z
     .strictObject({ type: z.literal("jitter"), flow, min_delay_ms: Ms, max_delay_ms: Ms, probability: Probability })
@@ -41,6 +43,6 @@ const NetworkFault = z.discriminatedUnion("type", [
     delay_ms: Ms.nullish(),
   }),
 ]);
-export type NetworkFault = z.output<typeof NetworkFault>;
+export type ChainedFault = z.output<typeof ChainedFault>;
 
-export const FaultChains = z.record(z.string(), z.array(NetworkFault));
+export const FaultChains = z.record(z.string(), z.array(ChainedFault));

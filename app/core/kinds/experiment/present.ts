@@ -29,7 +29,14 @@ function checksOf({ before, during, after }: StartedSections["steady_state"]): C
   ];
 }
 
-export function present({ steady_state, method, rollbacks, faults, experiment, journal_path }: Report<Sections>): Block[] {
+export function present({
+  steady_state,
+  method,
+  rollbacks,
+  faults,
+  experiment,
+  journal_path,
+}: Report<Sections>): Block[] {
   if (!steady_state || !method || !rollbacks) return [];
   const unjudged = experiment?.dry === "probes" || experiment?.dry === "activities";
   const failed = [...method.failed, ...rollbacks.failed];
@@ -39,7 +46,10 @@ export function present({ steady_state, method, rollbacks, faults, experiment, j
       type: "table",
       title: "Network faults",
       columns: ["Proxy", "Fault", "Hits"],
-      rows: (faults ?? []).map(({ proxy, type, hits }) => ({ cells: [proxy, type, String(hits)], status: hits > 0 ? "held" : "undecided" })),
+      rows: (faults ?? []).map(({ proxy, type, hits }) => ({
+        cells: [proxy, type, String(hits)],
+        status: hits > 0 ? "held" : "undecided",
+      })),
     },
     {
       type: "table",
@@ -57,7 +67,9 @@ export function present({ steady_state, method, rollbacks, faults, experiment, j
       ],
     },
   ];
-  return blocks.filter((block): block is Block => block && ("items" in block ? block.items : "rows" in block ? block.rows : []).length > 0);
+  return blocks.filter(
+    (block): block is Block => block && ("items" in block ? block.items : "rows" in block ? block.rows : []).length > 0,
+  );
 }
 
 export function narrate({ type, data }: ExperimentEvent): { text: string; transient?: boolean } | null {

@@ -37,13 +37,22 @@ export function createReader(document: Document, topControls: unknown[]) {
     if (given.type === "http") {
       const defaults = { method: "GET", verify_tls: true, max_retries: 0 };
       // An empty map is still a JSON body.
-      return { ...tidy({ ...given, method: given.method?.toUpperCase() }, defaults), arguments: given.arguments ?? undefined };
+      return {
+        ...tidy({ ...given, method: given.method?.toUpperCase() }, defaults),
+        arguments: given.arguments ?? undefined,
+      };
     }
     if (given.type === "process") {
       const { arguments: args } = given;
-      return tidy({ ...given, arguments: args && typeof args === "object" && !Array.isArray(args) ? Object.entries(args).flat() : args });
+      return tidy({
+        ...given,
+        arguments: args && typeof args === "object" && !Array.isArray(args) ? Object.entries(args).flat() : args,
+      });
     }
-    checkNative(activities, NATIVE_ACTIVITIES.get(`${given.module}.${given.func}`), given.arguments, [...path, "arguments"]);
+    checkNative(activities, NATIVE_ACTIVITIES.get(`${given.module}.${given.func}`), given.arguments, [
+      ...path,
+      "arguments",
+    ]);
     return tidy({ ...given, secrets: given.secrets ? [given.secrets].flat() : null });
   }
 
@@ -92,14 +101,20 @@ export function createReader(document: Document, topControls: unknown[]) {
       const names = topControls.map((each) => (each as Partial<Control> | null)?.name ?? "");
       const at = names.indexOf(given.ref);
       if (at >= 0 && path.length > 2) return control(topControls[at], ["controls", at]);
-      throw controlFaults.refuse([...path, "ref"], `no top-level control has this name.${suggest(String(given.ref), names)}`);
+      throw controlFaults.refuse(
+        [...path, "ref"],
+        `no top-level control has this name.${suggest(String(given.ref), names)}`,
+      );
     }
     const read = conform(controlFaults, Control, given, path);
     const { module, arguments: args } = read.provider;
     const base = [...path, "provider", "arguments"];
     if (module !== SAFEGUARDS) checkNative(controlFaults, NATIVE_CONTROLS.get(module), args, base);
     const guards = module === SAFEGUARDS && { probes: safeguards(args, base) };
-    return tidy({ ...read, provider: tidy({ ...read.provider, arguments: { ...args, ...guards } }) }, { automatic: true });
+    return tidy(
+      { ...read, provider: tidy({ ...read.provider, arguments: { ...args, ...guards } }) },
+      { automatic: true },
+    );
   }
 
   function safeguards(args: unknown, base: Path): Entry[] {

@@ -59,7 +59,11 @@ function startedSections(spec: ExperimentSpec, history: History) {
       after: passSummary(passes.after[0]),
     },
     method: { count: method.length, failed: failuresOf(method) },
-    rollbacks: { declared: spec.experiment.rollbacks?.length ?? 0, played: rollbacks.length, failed: failuresOf(rollbacks) },
+    rollbacks: {
+      declared: spec.experiment.rollbacks?.length ?? 0,
+      played: rollbacks.length,
+      failed: failuresOf(rollbacks),
+    },
     faults: [...history.faults.values()],
   };
 }

@@ -1,5 +1,14 @@
 import { isRecord } from "../../document.ts";
-import { type Activity, type Control, type DRY_MODES, type Entry, isRef, type Provider, type PythonRuntime, type ROLLBACK_STRATEGIES } from "./file.ts";
+import {
+  type Activity,
+  type Control,
+  type DRY_MODES,
+  type Entry,
+  isRef,
+  type Provider,
+  type PythonRuntime,
+  type ROLLBACK_STRATEGIES,
+} from "./file.ts";
 import type { Values } from "./values.ts";
 
 export const HYPOTHESIS = "steady-state-hypothesis";
@@ -69,5 +78,7 @@ export const isTyped = <Type extends string>(value: unknown, type: Type): value 
 /** An activity's provider, and that of its tolerance if that is a probe. */
 export function providersOf(activity: Activity): Provider[] {
   const { provider, tolerance } = activity;
-  return isTyped(tolerance, "probe") && isRecord(tolerance.provider) ? [provider, tolerance.provider as Provider] : [provider];
+  return isTyped(tolerance, "probe") && isRecord(tolerance.provider)
+    ? [provider, tolerance.provider as Provider]
+    : [provider];
 }

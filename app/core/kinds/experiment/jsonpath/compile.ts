@@ -6,7 +6,12 @@ import { child, children, descendants, FUNCTIONS, OPERATORS, type Step, slice } 
 type Test = (node: unknown, root: unknown) => boolean;
 
 const TOKEN = /"(?:[^"\\]|\\.)*"|-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?|[A-Za-z_]\w*|\.\.|[<>!=]=|\S/g;
-const HINTS: Record<string, string> = { "==": ' Write "=".', "'": " Use double quotes.", "&": ' Write "and".', "|": ' Write "or".' };
+const HINTS: Record<string, string> = {
+  "==": ' Write "=".',
+  "'": " Use double quotes.",
+  "&": ' Write "and".',
+  "|": ' Write "or".',
+};
 
 /** Returns a function from a document to its matches. Throws on a path that is not valid. */
 export function compilePath(path: string): (document: unknown) => unknown[] {

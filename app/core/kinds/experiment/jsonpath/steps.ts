@@ -19,11 +19,14 @@ export function slice(node: unknown, from = 0, to?: number, stride = 1): unknown
   if (!Array.isArray(node)) return [];
   const start = from < 0 ? Math.max(0, from + node.length) : from;
   const end = to === undefined ? node.length : to < 0 ? to + node.length : to;
-  const picked = node.filter((_, at) => (at - start) % stride === 0 && (stride > 0 ? at >= start && at < end : at <= start && at > end));
+  const picked = node.filter(
+    (_, at) => (at - start) % stride === 0 && (stride > 0 ? at >= start && at < end : at <= start && at > end),
+  );
   return stride > 0 ? picked : picked.reverse();
 }
 
-const entries = (node: unknown) => (Array.isArray(node) ? [...node.entries()] : isRecord(node) ? Object.entries(node) : null);
+const entries = (node: unknown) =>
+  Array.isArray(node) ? [...node.entries()] : isRecord(node) ? Object.entries(node) : null;
 const letters = (node: unknown) => (typeof node === "string" ? [...node] : null);
 
 /** Each gives null or undefined where it does not apply. */
