@@ -11,6 +11,7 @@ import {
   type Document as Yaml,
 } from "yaml";
 import { messageOf, Refusal } from "./errors.ts";
+import { asPythonReads } from "./python-yaml.ts";
 
 export const LIMITS = { fileBytes: 2 ** 20, depth: 64, aliases: 100, bodyBytes: 4 * 2 ** 20 };
 
@@ -46,6 +47,7 @@ export function parseDocument(raw: string, options: ParseOptions = {}): Document
   // The library's own check for equal keys is quadratic, so ours replaces it.
   const composer = new Composer({
     version: options.version ?? "1.2",
+    customTags: options.version === "1.1" ? asPythonReads : null,
     merge: true,
     uniqueKeys: false,
     logLevel: "silent",

@@ -52,8 +52,9 @@ export async function gather(file: OpenedFile, input: Omit<GatherInput, "documen
 async function download(url: string, flags: Flags): Promise<string> {
   const { Agent, fetch } = await import("undici");
   const dispatcher = new Agent({ connect: { rejectUnauthorized: flags.verifyTls !== false } });
+  const headers = await (await import("../engines/experiment/settings.ts")).sourceHeaders(url, flags);
   try {
-    const reply = await fetch(url, { dispatcher, signal: AbortSignal.timeout(30_000) });
+    const reply = await fetch(url, { dispatcher, headers, signal: AbortSignal.timeout(30_000) });
     if (!reply.ok || !reply.body) throw new Error(`status ${reply.status}`);
     return await readStream(reply.body, url);
   } catch (error) {
