@@ -1,0 +1,80 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { inspect, liveProcesses } from "../../runner-agent/process/table.ts";
+import { project } from "../support/cli.ts";
+import { until } from "../support/wait.ts";
+import { heldStudy, switchStudy, textOf } from "./switch.ts";
+
+const services = { db: { command: "echo $$ > service.pid; exec sleep 600", ready: false } };
+
+async function midFault(study = heldStudy({ services }), env = {}) {
+  const here = project({ "study.json": study, "other/study.json": switchStudy() });
+  const run = here.start(["run", "study.json"], env);
+  await until(() => textOf(here, "fault") !== null);
+  const [{ run_id }] = (await here.agent(["list", "--runs"])).json.items;
+  const report = () =>
+    until(async () => {
+      const { code, json } = await here.agent(["report", run_id]);
+      return code === 0 && json;
+    });
+  return { here, run, report, service: Number(textOf(here, "service.pid")) };
+}
+
+const watchdogOf = (run) =>
+  liveProcesses().find(
+    ({ pid, parent, name }) =>
+      parent === run.child.pid && name === "sh" && readFileSync(`/proc/${pid}/cmdline`, "utf8").includes("watchdog"),
+  );
+
+test("the watchdog of a killed runner undoes the fault while services are up, ends them, and reports", async () => {
+  const undo = 'kill -0 "$(cat service.pid)" && rm fault && echo "$KEY $TARGET" | tee undone';
+  const faults = [{ type: "command", run: "touch fault", undo }];
+  const env = { KEY: "a-long-secret", TARGET: "staging" };
+  const { here, run, report, service } = await midFault(heldStudy({ services, faults }), env);
+  await run.stop("SIGKILL");
+
+  const found = await report();
+  expect(found).toMatchObject({ outcome: "aborted", cleanup: { status: "clean" }, error: { type: "runner-died" } });
+  expect([textOf(here, "fault"), textOf(here, "undone"), inspect(service)]).toEqual([
+    null,
+    "a-long-secret staging\n",
+    null,
+  ]);
+  expect((await here.run(["export", found.run_id])).stdout).toContain("*** staging");
+  await until(() => readdirSync(join(here.home, "live")).length === 0);
+});
+
+test("when the watchdog dies too, the next run plays the ledger, in the dead run's environment", async () => {
+  const faults = [{ type: "command", run: "touch fault", undo: 'rm fault; echo "$TARGET" >> undone' }];
+  const { here, run, report, service } = await midFault(heldStudy({ services, faults }), { TARGET: "staging" });
+  process.kill(watchdogOf(run).pid, "SIGKILL");
+  await run.stop("SIGKILL");
+  expect(textOf(here, "fault")).toBe("");
+
+  expect((await here.agent(["run", "other/study.json"], { TARGET: "production" })).code).toBe(0);
+  expect([textOf(here, "fault"), textOf(here, "undone"), inspect(service)]).toEqual([null, "staging\n", null]);
+  expect((await report()).outcome).toBe("aborted");
+});
+
+test("another run leaves a live owner's ledger alone", async () => {
+  const { here, run, report } = await midFault();
+  here.write("other/study.json", switchStudy({ name: "other" }));
+  expect((await here.agent(["run", "other/study.json"])).code).toBe(0);
+  expect([textOf(here, "fault"), textOf(here, "undone")]).toEqual(["", null]);
+
+  await run.stop("SIGHUP");
+  expect((await report()).interrupted_by).toMatchObject({ kind: "signal", name: "SIGHUP" });
+  expect(textOf(here, "undone")).toBe("undone\n");
+});
+
+test("a second signal does not cut the undo short", async () => {
+  const undo = "touch undoing; while ! test -e go; do sleep 0.05; done; rm fault";
+  const { here, run, report } = await midFault(heldStudy({ faults: [{ type: "command", run: "touch fault", undo }] }));
+  run.child.kill("SIGINT");
+  await until(() => textOf(here, "undoing") !== null);
+  run.child.kill("SIGINT");
+  await until(() => run.output.stderr.includes("Still stopping"));
+  here.write("go", "");
+  expect([(await run.done).code, (await report()).cleanup.status, textOf(here, "fault")]).toEqual([1, "clean", null]);
+});
