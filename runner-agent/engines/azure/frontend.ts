@@ -1,3 +1,136 @@
-import type { Frontend } from "../engine.ts";
+import { conform } from "../../../app/core/conform.ts";
+import { gateRefusal, Refusal } from "../../../app/core/errors.ts";
+import { hashOf } from "../../../app/core/hash.ts";
+import type { Discovery } from "../../../app/core/kinds/azure/discovery.ts";
+import { AzureFile, AzureOptions } from "../../../app/core/kinds/azure/file.ts";
+import { gates } from "../../../app/core/kinds/azure/gates.ts";
+import { readiness } from "../../../app/core/kinds/azure/readiness.ts";
+import { type AzureSpec, buildSpec, pacing, readStudy } from "../../../app/core/kinds/azure/spec.ts";
+import type { Frontend, Gathered, GatherInput, Ledger } from "../engine.ts";
+import { Arm } from "./arm.ts";
+import { discover, listing } from "./discover.ts";
+import { Unanswered } from "./exchange.ts";
+import { newSession, pausingHost } from "./host.ts";
+import { prepare } from "./prepare.ts";
+import { siteOf } from "./site.ts";
+import { direct } from "./transport.ts";
+import { byHand, Holdings } from "./undo.ts";
 
-export const frontend: Frontend = {};
+export const frontend: Frontend<AzureSpec> = {
+  async gather(input) {
+    const { document, flags, purpose, remote } = input;
+    const options = AzureOptions.parse({ adapter: flags.adapter, phrases: [flags.consent ?? []].flat() });
+    const lists = Boolean(flags.listActions || flags.listScenarios);
+    if (purpose === "validate") return { options };
+    if (flags.skipDiscovery) {
+      if (!(lists || flags.createWorkspace || flags.refreshWorkspace)) return { options };
+      throw gateRefusal(
+        "discoveryUnavailable",
+        "--skip-discovery contacts nothing, so it cannot list, create or refresh. Leave it out.",
+      );
+    }
+    if (options.adapter === "external" && remote) {
+      throw gateRefusal(
+        "noAdapter",
+        "A team's runner has no host to answer for it. Leave out --adapter external, or run without a server.",
+      );
+    }
+    const file = conform(document, AzureFile);
+    // What is wrong with the file alone is said without asking Azure.
+    if (!lists && !ready(buildSpec(readStudy(document), options, null))) return { options };
+
+    const site = siteOf(file.azure.cloud, pacing(file).interval);
+    const { createWorkspace, refreshWorkspace, listActions, listScenarios } = flags;
+    const asked = { file, site, createWorkspace, refreshWorkspace, listActions, listScenarios };
+    const host = options.adapter === "external" ? pausingHost(hashOf(asked)) : null;
+    const arm = new Arm(site, host?.transport ?? direct(site), input.signal);
+    try {
+      const gathered = await gatherLive(arm, file, options, input, host?.session ?? newSession());
+      host?.close();
+      return gathered;
+    } catch (error) {
+      if (!(error instanceof Unanswered)) host?.close();
+      throw error;
+    }
+  },
+
+  /** A file that no estate could make ready is not valid. */
+  async check(spec) {
+    const failed = gates(spec).find((gate) => !gate.passed);
+    if (failed) throw gateRefusal(failed.code, failed.message);
+  },
+};
+
+const ready = (spec: AzureSpec) => readiness(spec).every((gate) => gate.passed);
+
+async function gatherLive(
+  arm: Arm,
+  file: AzureFile,
+  options: AzureOptions,
+  input: GatherInput,
+  session: string,
+): Promise<Gathered> {
+  const { document, flags, say } = input;
+  const wishes = {
+    create: Boolean(flags.createWorkspace),
+    refresh: Boolean(flags.refreshWorkspace),
+    phrases: options.phrases,
+    say,
+  };
+  const wanted = { actions: Boolean(flags.listActions), scenarios: Boolean(flags.listScenarios) };
+  if (wanted.actions || wanted.scenarios) return { listing: await listing(arm, file.azure, wishes, wanted) };
+
+  const study = readStudy(document);
+  const discovery = await discover(arm, study, wishes);
+  const spec = buildSpec(study, options, discovery);
+  if (ready(spec)) discovery.preflight = await preflight(arm, spec, options, input, `preflight-${session}`);
+  return { options, discovery };
+}
+
+/** Only Azure can say which legs would run on what, and only of a configuration that exists. */
+async function preflight(
+  arm: Arm,
+  spec: AzureSpec,
+  { adapter, phrases }: AzureOptions,
+  input: GatherInput,
+  name: string,
+): Promise<Discovery["preflight"]> {
+  const holdings = new Holdings(
+    arm.site,
+    adapter === "external" ? replayedLedger() : input.ledger,
+    `${spec.scenario.id}/configurations/${name}`,
+  );
+  input.say(`Creating the configuration ${name} for Azure to plan. It is not executed, and is deleted again.`);
+  const onGranted = () => input.say("Granted the roles, until scoping ends.");
+  try {
+    const planned = await prepare(arm, spec, holdings, { phrases, purpose: "scope", onGranted }).catch(
+      async (error) => {
+        if (!(error instanceof Unanswered)) await holdings.release(arm);
+        throw error;
+      },
+    );
+    await holdings.release(arm);
+    return planned;
+  } catch (error) {
+    if (error instanceof Unanswered)
+      input.say(`If you stop here, remove it with: ${byHand(arm, holdings.debt({ type: "configuration" }))}`);
+    throw error;
+  }
+}
+
+/** Under a host the stored operations are the ledger: a pause is no ending, and the clean-up is among the calls to come. */
+function replayedLedger(): Ledger {
+  const play = (description: string) => async (inPlace?: () => Promise<void>) => {
+    await inPlace?.().catch((error: Error) => {
+      throw error instanceof Refusal
+        ? error
+        : new Refusal({
+            stage: "scope",
+            type: "residue",
+            message: `Scoping could not undo: ${description}. ${error.message}`,
+          });
+    });
+    return { ok: true };
+  };
+  return { record: (description) => ({ play: play(description), update() {}, discard() {} }) };
+}

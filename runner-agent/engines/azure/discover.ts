@@ -1,0 +1,68 @@
+import { gateRefusal } from "../../../app/core/errors.ts";
+import { hashOf } from "../../../app/core/hash.ts";
+import type { Discovery } from "../../../app/core/kinds/azure/discovery.ts";
+import type { Target } from "../../../app/core/kinds/azure/file.ts";
+import { lowerSet } from "../../../app/core/kinds/azure/resource-id.ts";
+import type { AzureStudy } from "../../../app/core/kinds/azure/spec.ts";
+import { workspaceId } from "../../../app/core/kinds/azure/targeting.ts";
+import { type Arm, refusing, unlessRefusal } from "./arm.ts";
+import { choose, formatAction, formatScenario, listActions, listScenarios } from "./catalogue.ts";
+import { chaosUrl } from "./configuration.ts";
+import { Resource } from "./wire.ts";
+import { evaluationStatus, resolveWorkspace, type WorkspaceWishes } from "./workspace.ts";
+
+const unavailable = (message: string) =>
+  gateRefusal(
+    "discoveryUnavailable",
+    `Live discovery failed. ${message} Check the names and your access, or plan offline with --skip-discovery.`,
+  );
+
+/** A workspace can act on any region, so a filter that names one decides which region's actions apply. */
+const regionOf = ({ filters: { locations } }: Target, workspace: Discovery["workspace"]) =>
+  (locations?.length === 1 && locations[0]) || workspace.location;
+
+/** Everything that scoping only reads. */
+export function discover(arm: Arm, { azure: target }: AzureStudy, wishes: WorkspaceWishes): Promise<Discovery> {
+  return refusing(unavailable, async () => {
+    const workspace = await resolveWorkspace(arm, target, wishes);
+    const id = workspaceId(target, workspace.name);
+    const region = regionOf(target, workspace);
+    const actions = await listActions(arm, target, region);
+    const scenarios = await listScenarios(arm, id);
+    const action = choose("action", target.action, actions, (each) => ({
+      ids: [each.name, each.canonical_id],
+      labels: [each.action_name, each.display_name],
+    }));
+    const scenario = choose("scenario", target.scenario, scenarios, ({ name }) => ({ ids: [name], labels: [] }));
+    const resources = await arm.list("resource.list", chaosUrl(arm, `${id}/discoveredResources`), Resource);
+    return {
+      target_hash: hashOf(target),
+      workspace,
+      region,
+      // This address is not in the published API, and nothing depends on it.
+      evaluation: await evaluationStatus(arm, id).catch((error) => unlessRefusal(error) && null),
+      actions_found: actions.length,
+      scenarios_found: scenarios.length,
+      resources: lowerSet(resources.map(({ properties }) => properties.fullyQualifiedIdentifier)),
+      scenario,
+      action,
+      preflight: null,
+    };
+  });
+}
+
+export function listing(
+  arm: Arm,
+  target: Target,
+  wishes: WorkspaceWishes,
+  wanted: { actions: boolean; scenarios: boolean },
+) {
+  return refusing(unavailable, async () => {
+    const workspace = await resolveWorkspace(arm, target, wishes);
+    const region = regionOf(target, workspace);
+    const actions = wanted.actions ? await listActions(arm, target, region) : undefined;
+    const scenarios = wanted.scenarios ? await listScenarios(arm, workspaceId(target, workspace.name)) : undefined;
+    const text = [...(actions ?? []).map(formatAction), ...(scenarios ?? []).map(formatScenario)].join("\n");
+    return { json: { region, actions, scenarios }, text: text || "Azure lists none here." };
+  });
+}

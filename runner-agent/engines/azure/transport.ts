@@ -1,0 +1,88 @@
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import type * as z from "zod";
+import { tokens } from "./credential.ts";
+import type { Site } from "./site.ts";
+
+export interface Request {
+  /** What it is for, such as `workspace.get`. */
+  kind: string;
+  method: "GET" | "PUT" | "POST" | "DELETE";
+  url: string;
+  body?: unknown;
+  /** What a successful reply holds. */
+  schema?: z.ZodType;
+}
+
+export interface Reply {
+  status: number;
+  /** Names in lower case. */
+  headers: Record<string, string>;
+  body?: unknown;
+}
+
+/** How requests reach Azure. There are two ways, and neither falls back on the other. */
+export interface Transport {
+  send(request: Request, signal: AbortSignal): Promise<Reply>;
+  wait(ms: number, signal: AbortSignal): Promise<void>;
+}
+
+export const wait: Transport["wait"] = (ms, signal) => sleep(Math.max(0, ms), undefined, { signal });
+
+/** Runs `job` under `signal` and a time limit. `AbortSignal.any` would let Node 20 collect the timer before it fires. */
+export async function limited<T>(
+  ms: number,
+  signal: AbortSignal,
+  job: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  signal.throwIfAborted();
+  const own = new AbortController();
+  const relay = () => own.abort(signal.reason);
+  const timer = setTimeout(() => own.abort(new Error(`no answer in ${ms / 1e3} s`)), ms);
+  signal.addEventListener("abort", relay);
+  try {
+    return await job(own.signal);
+  } catch (error) {
+    throw own.signal.aborted ? own.signal.reason : error;
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener("abort", relay);
+  }
+}
+
+/** Calls Azure with this machine's identity. */
+export function direct(site: Site): Transport {
+  const tokenFor = tokens(site);
+  return {
+    wait,
+    async send({ method, url, body }, signal) {
+      const token = await Promise.race([tokenFor(new URL(url).origin), once(signal, "abort").then(() => "")]);
+      const reply = await fetch(url, {
+        method,
+        signal,
+        redirect: "manual",
+        headers: {
+          authorization: `Bearer ${token}`,
+          accept: "application/json",
+          ...(body ? { "content-type": "application/json" } : {}),
+        },
+        body: body ? JSON.stringify(body) : undefined,
+      });
+      const text = await reply.text();
+      // An error may quote the request, and errors are reported.
+      return {
+        status: reply.status,
+        headers: Object.fromEntries(reply.headers),
+        body: parse(reply.ok ? text : text.replaceAll(token, "[token]")),
+      };
+    },
+  };
+}
+
+function parse(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text || undefined;
+  }
+}
