@@ -3,7 +3,6 @@ import { gateRefusal, Refusal } from "../../../app/core/errors.ts";
 import { hashOf } from "../../../app/core/hash.ts";
 import type { Discovery } from "../../../app/core/kinds/azure/discovery.ts";
 import { AzureFile, AzureOptions } from "../../../app/core/kinds/azure/file.ts";
-import { gates } from "../../../app/core/kinds/azure/gates.ts";
 import { readiness } from "../../../app/core/kinds/azure/readiness.ts";
 import { type AzureSpec, buildSpec, pacing, readStudy } from "../../../app/core/kinds/azure/spec.ts";
 import type { Frontend, Gathered, GatherInput, Ledger } from "../engine.ts";
@@ -52,12 +51,6 @@ export const frontend: Frontend<AzureSpec> = {
       if (!(error instanceof Unanswered)) host?.close();
       throw error;
     }
-  },
-
-  /** A file that no estate could make ready is not valid. */
-  async check(spec) {
-    const failed = gates(spec).find((gate) => !gate.passed);
-    if (failed) throw gateRefusal(failed.code, failed.message);
   },
 };
 

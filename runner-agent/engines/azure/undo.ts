@@ -2,6 +2,7 @@ import * as z from "zod";
 import { Grants } from "../../../app/core/kinds/azure/discovery.ts";
 import { formatGrants } from "../../../app/core/kinds/azure/phrases.ts";
 import { nameOf, same, sortedSet } from "../../../app/core/kinds/azure/resource-id.ts";
+import { quote } from "../../process/shell.ts";
 import type { Ledger, LedgerEntry } from "../engine.ts";
 import { type Arm, hasEnded, unlessRefusal } from "./arm.ts";
 import { chaosUrl, deleteConfiguration, latestFix, rolesOf } from "./configuration.ts";
@@ -40,14 +41,13 @@ export async function settle(arm: Arm, { configuration, thing, live }: Debt) {
 }
 
 export function byHand(arm: Arm, { configuration, thing, live }: Omit<Debt, "site">): string {
-  const word = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
-  const rest = (method: string, path: string) => `az rest --method ${method} --url ${word(chaosUrl(arm, path))}`;
+  const rest = (method: string, path: string) => `az rest --method ${method} --url ${quote(chaosUrl(arm, path))}`;
   if (thing.type === "configuration") return rest("delete", configuration);
   if (thing.type === "roles") {
     return thing.grants.roles
       .map(
         ({ principal, role, scope }) =>
-          `az role assignment delete --assignee ${word(principal)} --role ${word(role)} --scope ${word(scope)}`,
+          `az role assignment delete --assignee ${quote(principal)} --role ${quote(role)} --scope ${quote(scope)}`,
       )
       .join("; ");
   }
