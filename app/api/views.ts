@@ -128,6 +128,7 @@ export const Run = z
     started_at: Time.nullable(),
     finished_at: Time.nullable(),
     outcome: z.enum(OUTCOMES).nullable(),
+    conclusive: z.boolean(),
     verdict: maybeText,
     exit_code: z.int().nullable(),
   })
@@ -146,6 +147,7 @@ export function runView(row: RunRow): Run {
     started_at: timeOrNull(row.started_at),
     finished_at: timeOrNull(row.finished_at),
     outcome: row.outcome,
+    conclusive: row.conclusive,
     verdict: row.verdict,
     exit_code: row.exit_code,
   };

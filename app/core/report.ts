@@ -1,4 +1,4 @@
-import type { Refusal } from "./errors.ts";
+import { messageOf, type Refusal } from "./errors.ts";
 import { type EventOf, type Fact, ofType } from "./events.ts";
 import type { Judgement, Kind, Report } from "./kind.ts";
 import { type Cleanup, EXIT_CODES, type Interruption, type Note, type Outcome } from "./outcome.ts";
@@ -12,8 +12,32 @@ export interface Identity {
   plan_hash: string;
 }
 
-/** The report is a pure function of plan and events, so anyone can recompute it. */
+/** The report is a pure function of plan and events, so anyone can recompute it. It never throws. */
 export function buildReport(kind: Kind, plan: Plan, identity: Identity, facts: readonly Fact[]): Report {
+  try {
+    return assemble(kind, plan, identity, facts);
+  } catch (cause) {
+    return unjudged(kind, plan, identity, facts, `Its events could not be judged: ${messageOf(cause)}`);
+  }
+}
+
+/** Evidence that cannot be judged must still end its run, never as a pass, and with what is known of its clean-up. */
+function unjudged(kind: Kind, plan: Plan, identity: Identity, facts: readonly Fact[], verdict: string): Report {
+  const blind: Kind = {
+    ...kind,
+    gates: () => ({ gates: [], limitations: [] }),
+    judge: () => ({ outcome: "aborted", verdict, exposed: false, warnings: [], limitations: [], sections: {} }),
+  };
+  const error = { stage: "judge", type: "judge-failed", message: verdict };
+  const failure = { outcome: "aborted", verdict, exit_code: 1, error } as const;
+  try {
+    return { ...assemble(blind, plan, identity, facts), ...failure };
+  } catch {
+    return { ...assemble(blind, plan, identity, []), ...failure };
+  }
+}
+
+function assemble(kind: Kind, plan: Plan, identity: Identity, facts: readonly Fact[]): Report {
   const events = facts as readonly EventOf[];
   const judgement = kind.judge(plan.spec, events);
   const started = ofType(events, "run.started")[0];

@@ -28,6 +28,10 @@ export function usableConsent({ local }: Store, study: Covered, { standing = fal
     order by type = 'standing', expires_at limit 1)`;
 }
 
+export async function isApproved(store: Store, study: Covered): Promise<boolean> {
+  return (await store.db.all(sql`select 1 where exists ${usableConsent(store, study)}`)).length > 0;
+}
+
 export function consentsOf({ db }: Store, study: Covered): Promise<ConsentRow[]> {
   return db.select().from(consents).where(covering(study)).orderBy(consents.n);
 }

@@ -1,6 +1,7 @@
 import { desc, eq, sql } from "drizzle-orm";
 import { endsRun, firstBreak, type RunEvent } from "../core/events.ts";
-import { appended, closeRun, unchanged } from "./chain.ts";
+import { appended, unchanged } from "./chain.ts";
+import { closeRun } from "./close.ts";
 import { isHolder } from "./holder.ts";
 import { readRun } from "./runs.ts";
 import { lateEvents, type RunRow, runs } from "./schema.ts";

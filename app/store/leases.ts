@@ -1,6 +1,7 @@
 import { lt, sql } from "drizzle-orm";
 import { LEASE_MS } from "../core/protocol.ts";
-import { type Closing, closeRun, closingEvents, NOTHING_TO_UNDO, unchanged } from "./chain.ts";
+import { unchanged } from "./chain.ts";
+import { type Closing, closeRun, closingEvents, NOTHING_TO_UNDO } from "./close.ts";
 import { type RunRow, runs } from "./schema.ts";
 import type { Store } from "./store.ts";
 

@@ -1,8 +1,6 @@
 import { desc, eq } from "drizzle-orm";
 import type { Report } from "../core/kind.ts";
 import type { Plan } from "../core/plan.ts";
-import { readEvents } from "./chain.ts";
-import { judgeRun } from "./judge.ts";
 import { getRun, listRuns } from "./runs.ts";
 import { reports, runs } from "./schema.ts";
 import { Denial, type Store } from "./store.ts";
@@ -35,13 +33,6 @@ export async function studyReport(store: Store, id: string): Promise<string> {
   if (latest) return runReport(store, latest.id);
   await getStudy(store, id);
   throw new Denial(404, "no-report", `${id} has not run, so it has no report. Run it with \`shakedown run ${id}\`.`);
-}
-
-/** For a run that is still going: what its events so far would give. It is never a pass. */
-export async function partialReport(store: Store, id: string): Promise<string> {
-  const run = await getRun(store, id);
-  if (run.finished_at !== null) return runReport(store, id);
-  return JSON.stringify((await judgeRun(await getStudy(store, run.study_id), id, await readEvents(store, run))).report);
 }
 
 /** A run's report with its plan. A study's id stands for its latest run. */

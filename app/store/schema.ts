@@ -90,6 +90,7 @@ export const runs = sqliteTable(
     started_at: integer(),
     finished_at: integer(),
     outcome: text().$type<Outcome>(),
+    conclusive: flag(),
     verdict: text(),
     exit_code: integer(),
   },
@@ -120,7 +121,7 @@ export const lateEvents = sqliteTable(
 );
 
 /** What a trend shows of a report. */
-export type Figures = ReturnType<Kind["measure"]> & { conclusive: boolean };
+export type Figures = ReturnType<Kind["measure"]>;
 
 export const reports = sqliteTable("reports", {
   run_id: text().primaryKey(),

@@ -1,5 +1,6 @@
 import { createRoute } from "@hono/zod-openapi";
 import * as z from "zod";
+import { BUNDLE_SCHEMA } from "../../core/bundle.ts";
 import { WireEvent } from "../../core/protocol.ts";
 import { readPages } from "../../store/chain.ts";
 import { consentsOfRun } from "../../store/consents.ts";
@@ -10,7 +11,7 @@ import { access, json, params, problems, router, stored } from "../router.ts";
 import { Consent, consentView, Plan, Report } from "../views.ts";
 
 const Bundle = z.object({
-  schema: z.literal("shakedown/bundle/v1"),
+  schema: z.literal(BUNDLE_SCHEMA),
   study_id: z.string(),
   run_id: z.string(),
   plan: Plan,
@@ -36,7 +37,7 @@ export const bundle = router().openapi(route, async (c) => {
   const run = await readRun(call, id);
   const { plan, plan_hash } = await getStudy(call, run.study_id);
   const consents = (await consentsOfRun(call, run)).map(consentView);
-  const head = { schema: Bundle.shape.schema.value, study_id: run.study_id, run_id: id, plan, plan_hash, consents };
+  const head = { schema: BUNDLE_SCHEMA, study_id: run.study_id, run_id: id, plan, plan_hash, consents };
 
   // A page of events at a time, so that a long run is never held whole.
   async function* parts() {

@@ -44,7 +44,6 @@ const Comparison = z.object({
 });
 
 const Point = Run.extend({
-  conclusive: z.boolean(),
   basis: z.record(z.string(), z.string()),
   measures: z.array(Measure),
 });

@@ -3,13 +3,12 @@ import type { Context } from "hono";
 import * as z from "zod";
 import { FORMATS, type Format, MEDIA_TYPES, render } from "../../report/render.ts";
 import { consentsOfRun } from "../../store/consents.ts";
-import { partialReport, runReport, studyReport } from "../../store/reports.ts";
+import { runReport, studyReport } from "../../store/reports.ts";
 import { readRun } from "../../store/runs.ts";
 import { access, alsoAs, type Env, params, problems, router, stored } from "../router.ts";
 import { Report } from "../views.ts";
 
 const query = z.object({ format: z.enum(FORMATS).optional() });
-const partial = z.enum(["true", "false"]).optional().describe("While the run is going, judge its events so far.");
 
 const otherTypes = Object.values(MEDIA_TYPES).filter((type) => type !== MEDIA_TYPES.json);
 const content = alsoAs({ "application/json": { schema: Report } }, ...otherTypes);
@@ -23,7 +22,7 @@ const ofRun = createRoute({
   ...shared,
   path: "/runs/{id}/report",
   summary: "Fetch the report of a run that has ended",
-  request: { params, query: query.extend({ partial }) },
+  request: { params, query },
 });
 
 const ofStudy = createRoute({
@@ -33,7 +32,8 @@ const ofStudy = createRoute({
   request: { params, query },
 });
 
-async function reply(c: Context<Env>, text: string, format: Format = "json") {
+async function reply(c: Context<Env>, find: typeof runReport, id: string, format: Format = "json") {
+  const text = await find(c.var.call, id);
   if (format === "json") return stored(c, text);
   const report = JSON.parse(text);
   const consents = await consentsOfRun(c.var.call, await readRun(c.var.call, report.run_id));
@@ -41,14 +41,5 @@ async function reply(c: Context<Env>, text: string, format: Format = "json") {
 }
 
 export const report = router()
-  .openapi(ofRun, async (c) => {
-    const { format, partial } = c.req.valid("query");
-    return reply(
-      c,
-      await (partial === "true" ? partialReport : runReport)(c.var.call, c.req.valid("param").id),
-      format,
-    );
-  })
-  .openapi(ofStudy, async (c) => {
-    return reply(c, await studyReport(c.var.call, c.req.valid("param").id), c.req.valid("query").format);
-  });
+  .openapi(ofRun, (c) => reply(c, runReport, c.req.valid("param").id, c.req.valid("query").format))
+  .openapi(ofStudy, (c) => reply(c, studyReport, c.req.valid("param").id, c.req.valid("query").format));

@@ -1,6 +1,6 @@
 import { createRoute } from "@hono/zod-openapi";
 import * as z from "zod";
-import { consentsOf } from "../../store/consents.ts";
+import { consentsOf, isApproved } from "../../store/consents.ts";
 import { settleOverdue } from "../../store/leases.ts";
 import { pageOf } from "../../store/page.ts";
 import { listRuns } from "../../store/runs.ts";
@@ -8,7 +8,10 @@ import { getStudy, listStudies, previousApproved } from "../../store/studies.ts"
 import { access, json, page, paging, params, problems, router } from "../router.ts";
 import { Consent, consentView, KindName, Run, runView, Study, StudyHead, studyHead, studyView } from "../views.ts";
 
+const Approved = z.boolean().describe("A consent would let it run now.");
+
 const Detail = Study.extend({
+  approved: Approved,
   consents: z.array(Consent),
   runs: z.array(Run),
   previous_approved: z
@@ -28,7 +31,7 @@ const list = createRoute({
   responses: {
     200: page(
       StudyHead.extend({
-        approved: z.boolean().describe("A consent would let it run now."),
+        approved: Approved,
         latest_run: Run.nullable(),
       }),
     ),
@@ -62,5 +65,6 @@ export const read = router()
     const study = await getStudy(call, c.req.valid("param").id);
     const runs = pageOf(await listRuns(call, { ...LATEST, study_id: study.id }), LATEST, runView).items;
     const consents = (await consentsOf(call, study)).map(consentView);
-    return c.json({ ...studyView(study), consents, runs, previous_approved: await previousApproved(call, study) }, 200);
+    const [approved, previous_approved] = await Promise.all([isApproved(call, study), previousApproved(call, study)]);
+    return c.json({ ...studyView(study), approved, consents, runs, previous_approved }, 200);
   });

@@ -1,0 +1,1 @@
+ALTER TABLE `runs` ADD `conclusive` integer DEFAULT false NOT NULL;
