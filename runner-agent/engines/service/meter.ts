@@ -74,7 +74,8 @@ export class Meter {
   /** Records that all of a window's evidence is in. */
   closed(window: JudgedWindow, early = false): void {
     const { run } = this;
-    const figures = judgeWindow(run.spec, run.evidence.at(run.place), window);
+    const stage = run.evidence.at(run.place);
+    const figures = judgeWindow(run.spec, { ...stage, closed: { [window]: { early } } }, window);
     run.record("window.closed", { window, early, summary: summarise(figures, Object.keys(run.spec.signals)) });
   }
 

@@ -54,12 +54,10 @@ export class Repetition {
     await meter.start();
     meter.guard.enable();
     const { closed } = await new Injection(run, this.stack, meter, plan).perform();
-    const stage = evidence.at(run.place);
-    // A short trial that held left nothing to recover from. The whole one that confirms it is followed by a recovery.
-    if (!stage.closed.inject?.early || judgeWindow(spec, stage, "inject").status !== "held") await this.recover(closed);
+    await this.recover(closed);
     if (!spec.search) await this.check();
     run.record("trial.finished", {});
-    return judgeTrial(spec, evidence, stage);
+    return judgeTrial(spec, evidence, evidence.at(run.place));
   }
 
   /** Runs the checks with the load off, so that they see data at rest. */

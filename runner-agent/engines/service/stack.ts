@@ -1,4 +1,7 @@
+import { mkdtempSync } from "node:fs";
+import { join } from "node:path";
 import type { ProxySpec } from "../../../app/core/kinds/service/spec.ts";
+import { parseListen, parseUpstream } from "../../proxy/address.ts";
 import { connectProxy, type FaultProxy, startProxy } from "../../proxy/index.ts";
 import { freePort, isFree, LOOPBACK } from "./ports.ts";
 import { cannotStart, type Run } from "./run.ts";
@@ -36,14 +39,16 @@ export class Stack {
         );
       }
       taken.push(port);
-      const place = { host: LOOPBACK, port, address: `${LOOPBACK}:${port}` };
+      const folder = mkdtempSync(join(run.context.scratch, "service-"));
+      const place = { host: LOOPBACK, port, address: `${LOOPBACK}:${port}`, folder };
       values.services.set(name, place);
       this.services.set(name, new RunningService(run, service, place));
     }
-    for (const { name, upstream } of spec.proxies) {
+    for (const { name, upstream, protocol } of spec.proxies) {
       if (upstream === undefined) continue;
       const address = values.text(upstream);
-      run.target(address.includes("://") ? upstream : `http://${upstream}`);
+      const { host, port } = parseUpstream(address, protocol);
+      run.context.allowTarget(host, port);
       await this.proxies.get(name)?.setUpstream(address);
     }
     for (const service of this.services.values()) {
@@ -80,7 +85,8 @@ export class Stack {
       });
     }
     // An address off loopback opens the upstream to the network, which a runner's policy must allow.
-    if (listen?.includes(":") && !listen.startsWith(":")) this.run.target(`http://${listen}`);
+    const { host, port } = parseListen(listen);
+    if (host !== LOOPBACK) this.run.context.allowTarget(host, port);
     return startProxy({ name, protocol, listen });
   }
 }

@@ -16,6 +16,8 @@ export interface Address {
   address: string;
   host: string;
   port: number;
+  /** A service's own, which is empty in each repetition and outlasts a kill. */
+  folder?: string;
 }
 
 const missing = (message: string) => new Refusal({ stage: "start", type: "missing-secret", message });

@@ -91,9 +91,13 @@ export function timeCharts(report: Sections): Block[] {
   ];
 }
 
+export const lastAtEachValue = ({ trials }: SearchReport): SearchReport["trials"] =>
+  [...new Map(trials.map((trial) => [trial.value, trial])).values()].sort((a, b) => a.value - b.value);
+
 /** The steady state against the searched parameter, with the breaking point shaded. */
-export function searchCharts(report: Sections, { trials, subject, unit }: SearchReport): Block[] {
-  const latest = [...new Map(trials.map((trial) => [trial.value, trial])).values()].sort((a, b) => a.value - b.value);
+export function searchCharts(report: Sections, search: SearchReport): Block[] {
+  const { subject, unit } = search;
+  const latest = lastAtEachValue(search);
   if (!latest.some(({ requests }) => requests)) return [];
   const edges = [report.breaking_point?.holds_at ?? [], report.breaking_point?.breaks_at ?? []].flat();
   const shaded =

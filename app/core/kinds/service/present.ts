@@ -2,7 +2,7 @@ import type { Block, Check, Status } from "../../blocks.ts";
 import type { Report } from "../../kind.ts";
 import type { Outcome } from "../../outcome.ts";
 import { formatDuration, formatNumber } from "../../units.ts";
-import { searchCharts, timeCharts } from "./charts.ts";
+import { lastAtEachValue, searchCharts, timeCharts } from "./charts.ts";
 import { formatAmount } from "./parameters.ts";
 import { percent } from "./predicates.ts";
 import type { Figures, MatrixRow, SearchReport, Sections } from "./sections.ts";
@@ -111,14 +111,20 @@ function searchBlocks(report: Sections, search: SearchReport): Block[] {
     ["Breaks at", breaks_at === null ? "not found" : amount(breaks_at)],
     ["Searched", `${search.subject} from ${amount(search.from)} to ${amount(search.to)}`],
   ];
-  const rows = search.trials.map((trial) => ({
-    cells: [amount(trial.value), trial.status, ...cellsOf(trial)],
-    status: trial.status,
-  }));
+  const table = (title: string, trials: SearchReport["trials"]): Block => ({
+    type: "table",
+    title,
+    columns: ["Value", "Steady state", ...FIGURES],
+    rows: trials.map((trial) => ({
+      cells: [amount(trial.value), trial.status, ...cellsOf(trial)],
+      status: trial.status,
+    })),
+  });
   return [
     { type: "facts", title: "Breaking point", rows: facts },
     ...searchCharts(report, search),
-    { type: "table", title: "Trials, in order", columns: ["Value", "Steady state", ...FIGURES], rows },
+    table("The last trial at each value", lastAtEachValue(search)),
+    { ...table("All trials, in order", search.trials), detail: true },
   ];
 }
 

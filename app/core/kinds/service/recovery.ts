@@ -36,14 +36,23 @@ export function recoveryTime(spec: Spec, { lifted, samples, readings }: Stage): 
   return Math.round(healed - lift);
 }
 
-/** Follows the slices after a fault, and tells when the latest run of them shows the steady state again. */
-export function recoveryWatch(spec: Spec): (sample: Tally) => boolean {
+/** Follows the slices after a fault, and gives the latest run of them once it shows the steady state again. */
+export function recoveryWatch(spec: Spec): (sample: Tally) => Tally | null {
   // A sampled signal may lag behind the system, so only a whole window speaks for it.
-  if (builtIn(spec).length < spec.steady_state.length) return () => false;
+  if (builtIn(spec).length < spec.steady_state.length) return () => null;
   let run = mergeTallies([]);
   return (sample) => {
     run = mergeTallies([run, sample]);
     if (misses(spec, run)) run = mergeTallies([]);
-    return together(spec.steady_state.map((predicate) => sequentialLoad(predicate, run, spec.slo?.target))) === "held";
+    const statuses = spec.steady_state.map((predicate) => sequentialLoad(predicate, run, spec.slo?.target));
+    return together(statuses) === "held" ? run : null;
   };
+}
+
+/** The requests that ended a recovery early. */
+export function steadyRun(spec: Spec, { samples }: Stage): Tally[] {
+  const watch = recoveryWatch(spec);
+  return samples
+    .flatMap((sample) => (["allowance", "recovery"].includes(sample.window) && watch(sample)) || [])
+    .slice(0, 1);
 }

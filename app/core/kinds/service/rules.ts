@@ -11,7 +11,7 @@ import type { ServiceFile } from "./schema.ts";
 
 /** Each is a process or a listener, and the plan is read by a person. */
 const MOST = 100;
-const FIELDS = ["address", "host", "port"];
+const FIELDS = { proxies: ["address", "host", "port"], services: ["address", "host", "port", "folder"] };
 const SINGULAR: Record<string, string> = { service: "services", proxy: "proxies", var: "vars" };
 
 function named(document: Document, path: Path, what: string, name: string, known: object): void {
@@ -43,8 +43,12 @@ export function checkReferences(document: Document, file: ServiceFile): string[]
       if (!("field" in reference)) continue;
       const { scope, name, field } = reference;
       named(document, path, scope === "services" ? "service" : "proxy", name, file[scope]);
-      if (!FIELDS.includes(field))
-        throw document.refuse(path, `write \${${scope}.${name}.address}, or .host or .port.`);
+      if (!FIELDS[scope].includes(field)) {
+        throw document.refuse(
+          path,
+          `\${${scope}.${name}} needs a field, such as .address.${suggest(field, FIELDS[scope])}`,
+        );
+      }
       const early = path[0] === "setup" || (path[0] === "proxies" && path[2] !== "upstream");
       if (early) throw document.refuse(path, `\${${scope}.${name}.${field}} has no value yet when this is used.`);
     }

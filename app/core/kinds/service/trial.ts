@@ -3,7 +3,7 @@ import type { Place, TrialPlan } from "./events.ts";
 import type { Evidence, Stage } from "./evidence.ts";
 import { type FaultReport, judgeFault } from "./exposure.ts";
 import { type Fault, withParameter } from "./faults.ts";
-import { recoveryTime, recoveryWatch } from "./recovery.ts";
+import { recoveryTime } from "./recovery.ts";
 import type { Spec } from "./spec.ts";
 import { judgeWindow, type WindowReport } from "./window.ts";
 
@@ -58,8 +58,7 @@ export function judgeTrial(spec: Spec, evidence: Evidence, stage: Stage): Trial 
   const { fault, value, quick } = stage.plan ?? WHOLE_STUDY;
   const baseline = evidence.at({ repetition, trial: 0 });
   const recovery = judgeWindow(spec, stage, "recovery");
-  const after = stage.samples.filter(({ window }) => window === "allowance" || window === "recovery");
-  const recovered = closed.recovery?.early ? (after.some(recoveryWatch(spec)) ? "held" : "undecided") : recovery.status;
+  const recovered = recovery.status;
   const faults = faultsOf(spec, { fault, value, quick });
   return {
     ...{ repetition, trial, fault, value, quick, finished, recovery, recovered },

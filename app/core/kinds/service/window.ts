@@ -3,6 +3,7 @@ import { fellBehind, loadSignals, mergeTallies } from "../../load.ts";
 import type { JudgedWindow } from "./events.ts";
 import { during, type Stage } from "./evidence.ts";
 import { judgeBuiltIn, judgeSampled, type PredicateResult } from "./predicates.ts";
+import { steadyRun } from "./recovery.ts";
 import { together } from "./sequential.ts";
 import { isSampled, ownLoad, type Spec } from "./spec.ts";
 
@@ -42,7 +43,9 @@ export function poolWindows(spec: Spec, stages: readonly Stage[], window: Judged
 }
 
 function report(spec: Spec, stages: readonly Stage[], window: JudgedWindow): WindowReport {
-  const samples = stages.flatMap((stage) => during(stage.samples, window));
+  const samples = stages.flatMap((stage) =>
+    window === "recovery" && stage.closed.recovery?.early ? steadyRun(spec, stage) : during(stage.samples, window),
+  );
   const readings = stages.flatMap((stage) => during(stage.readings, window));
   const tally = mergeTallies(samples);
   const closed = stages.length > 0 && stages.every((stage) => stage.closed[window]);
