@@ -20,8 +20,11 @@ export const badge = ({ tone, label }: Standing): Markup => html`<span class="ba
 export const card = (title: string, body: Child, style = ""): Markup =>
   html`<section class="card ${style}"><h2>${title}</h2>${body}</section>`;
 
-export const factList = (rows: [string, Child][]): Markup =>
-  html`<dl class="facts">${rows.map(([label, value]) => html`<div><dt>${label}</dt><dd>${value}</dd></div>`)}</dl>`;
+/** An id or a hash, which people compare character by character. */
+const OPAQUE = /^(\w+_)?[0-9a-f]{16,}$/;
+
+export const factList = (rows: [string, string][]): Markup =>
+  html`<dl class="facts">${rows.map(([label, value]) => html`<div><dt>${label}</dt><dd>${OPAQUE.test(value) ? html`<code>${value}</code>` : value}</dd></div>`)}</dl>`;
 
 export const noteList = (notes: Note[]): Markup =>
   html`<ul class="notes">${notes.map(({ code, message }) => html`<li>${message} <code>${code}</code></li>`)}</ul>`;

@@ -2,11 +2,12 @@ import { scaleLinear, scaleLog } from "d3-scale";
 import type { Chart, Check } from "../core/blocks.ts";
 import { html, type Markup } from "./markup.ts";
 import { extent, figure, type Points, thin } from "./series.ts";
+import type { Tone } from "./words.ts";
 
 /** About one point for each two pixels, whatever the length of the run. */
 const BUCKETS = 180;
-/** Up to here each point gets a dot: they are trials or runs, not a signal. */
-const FEW = 30;
+/** Up to here each point gets a dot, as a line alone would claim more than was measured. */
+const FEW = 12;
 const COLOURS = 5;
 
 type Scale = (value: number) => number;
@@ -21,7 +22,7 @@ export interface Marks {
   /** Names along x, in place of numbers. */
   names?: { at: number; text: string }[];
   /** The noise round a point. Null is an open end. */
-  whiskers?: { at: number; low: number | null; high: number | null }[];
+  whiskers?: { at: number; low: number | null; high: number | null; tone: Tone }[];
 }
 
 /** Positions are percentages, so a chart fills any width while its text and lines keep their size. */
@@ -34,7 +35,10 @@ export function chartSvg(title: string, chart: Chart, { names, whiskers = [] }: 
   const all = series.flatMap(({ points }) => points);
   const spans = shaded.flatMap(({ from, to }) => [from, to]).filter((at) => !chart.x.log || at > 0);
   const across = extent([...all.map(([at]) => at), ...spans]) ?? [1, 1];
-  const x = (chart.x.log ? scaleLog() : scaleLinear()).domain(across).range([0, 100]).clamp(true);
+  const x = (chart.x.log ? scaleLog() : scaleLinear())
+    .domain(across)
+    .range(names ? [6, 94] : [0, 100])
+    .clamp(true);
   const values = [...all.map(([, value]) => value), ...thresholds.map((line) => line.y), chart.y.min, chart.y.max];
   values.push(...whiskers.flatMap((whisker) => [whisker.low, whisker.high]));
   const [low, high] = extent(values) ?? [0, 1];
@@ -46,11 +50,7 @@ export function chartSvg(title: string, chart: Chart, { names, whiskers = [] }: 
   const xTicks = names ?? x.ticks(6).flatMap((at) => (labelled(at) ? { at, text: tick(at) } : []));
 
   return html`<figure class="chart">
-<figcaption><span>${chart.y.label}</span><ul class="legend">${[
-    series.length > 1 && series.map(({ name }, index) => html`<li class="s${index % COLOURS}">${name}</li>`),
-    thresholds.map(({ label }) => html`<li class="limit">${label}</li>`),
-    [...new Set(shaded.map(({ label }) => label))].map((label) => html`<li class="span">${label}</li>`),
-  ]}</ul></figcaption>
+<figcaption>${chart.y.label}</figcaption>
 <svg role="img" aria-label="${`${title}: ${chart.y.label} by ${chart.x.label}`}">${[
     shaded.map(
       ({ from, to, label }) =>
@@ -64,19 +64,26 @@ export function chartSvg(title: string, chart: Chart, { names, whiskers = [] }: 
       ]),
     xTicks.map(({ at, text }) => html`<text x="${percent(x(at))}" y="100%" dy="18">${text}</text>`),
     whiskers.map(
-      ({ at, low, high }) =>
-        html`<line class="noise" x1="${percent(x(at))}" x2="${percent(x(at))}" y1="${percent(low === null ? 100 : y(low))}" y2="${percent(high === null ? 0 : y(high))}"/>`,
+      ({ at, low, high, tone }) =>
+        html`<line class="noise ${tone}" x1="${percent(x(at))}" x2="${percent(x(at))}" y1="${percent(low === null ? 100 : y(low))}" y2="${percent(high === null ? 0 : y(high))}"/>`,
     ),
     thresholds.map((line) => rule("limit", y(line.y))),
-    series.map(({ name, points }, index) => html`<g class="s${index % COLOURS}">${line(name, points, x, y)}</g>`),
+    series.map(
+      ({ name, points }, index) =>
+        html`<g class="s${index % COLOURS}">${line(name, points, x, y, names !== undefined || points.length <= FEW)}</g>`,
+    ),
   ]}</svg>
-<p class="axis">${chart.x.label}</p></figure>`;
+<div class="key"><ul class="legend">${[
+    series.length > 1 && series.map(({ name }, index) => html`<li class="s${index % COLOURS}">${name}</li>`),
+    thresholds.map(({ label }) => html`<li class="limit">${label}</li>`),
+    [...new Set(shaded.map(({ label }) => label))].map((label) => html`<li class="span">${label}</li>`),
+  ]}</ul><span>${chart.x.label}</span></div></figure>`;
 }
 
 const rule = (style: string, y: number) =>
   html`<line class="${style}" x2="100%" y1="${percent(y)}" y2="${percent(y)}"/>`;
 
-function line(name: string, points: Points, x: Scale, y: Scale): Markup {
+function line(name: string, points: Points, x: Scale, y: Scale, dotted: boolean): Markup {
   const known = (index: number) => Number.isFinite(points[index]?.[1]);
   let path = "";
   const dots: Markup[] = [];
@@ -84,7 +91,7 @@ function line(name: string, points: Points, x: Scale, y: Scale): Markup {
     if (value === null || !known(index)) continue;
     path += `${known(index - 1) ? "L" : "M"}${round(x(at))} ${round(y(value))}`;
     // A point between two gaps has no line to show it.
-    if (points.length <= FEW || !(known(index - 1) || known(index + 1))) {
+    if (dotted || !(known(index - 1) || known(index + 1))) {
       dots.push(
         html`<circle cx="${percent(x(at))}" cy="${percent(y(value))}" r="2.5"><title>${name}: ${figure(value)} at ${figure(at)}</title></circle>`,
       );

@@ -38,8 +38,7 @@ export function reportBody(content: Content): Markup {
     !clean && tidying,
     warnings.length > 0 && card("Warnings", noteList(warnings), "alert undecided"),
     blockCards(content.blocks),
-    limitations.length > 0 && card("Limitations", noteList(limitations)),
-    clean && report.run_id && tidying,
+    html`<div class="pair">${[limitations.length > 0 && card("Limitations", noteList(limitations)), clean && report.run_id && tidying]}</div>`,
     card("Record", factList(content.record)),
   ]}`;
 }

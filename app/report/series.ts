@@ -37,9 +37,11 @@ export function extent(values: (number | null | undefined)[]): [low: number, hig
   return low <= high ? [low, high] : null;
 }
 
-/** Enough digits to tell 99.95 from 100, and no more. */
+/** Enough digits to tell 99.95 from 100. */
 export const figure = (value: number): string =>
-  String(Math.abs(value) >= 1000 ? Math.round(value) : Number(value.toPrecision(4)));
+  String(
+    Math.abs(value) >= 1000 ? Math.round(value) : Number(Math.abs(value) < 1 ? value.toPrecision(3) : value.toFixed(2)),
+  );
 
 const BARS = "▁▂▃▄▅▆▇█";
 const COLUMNS = 48;

@@ -36,7 +36,7 @@ summary { cursor: pointer } summary h2 { display: inline; margin-left: 4px }
 .hero > .icon { width: 32px; height: 32px }
 .hero h2 { font-size: 20px; line-height: 32px; letter-spacing: -.01em } .hero h2, .alert h2 { color: var(--tone) }
 .hero p { font-size: 16px; max-width: 88ch } .hero pre { margin-top: 12px }
-.pair { display: flex; flex-wrap: wrap; gap: 16px } .pair > * { flex: 1 1 420px }
+.pair { display: flex; flex-wrap: wrap; gap: 16px } .pair > * { flex: 1 1 420px } .pair:empty { display: none }
 .icon { width: 18px; height: 18px; flex: none; display: block }
 .icon circle { fill: var(--tone) }
 .icon path { fill: none; stroke: var(--card); stroke-width: 2; stroke-linecap: round; stroke-linejoin: round }
@@ -45,6 +45,7 @@ summary { cursor: pointer } summary h2 { display: inline; margin-left: 4px }
 
 .facts > div { display: grid; grid-template-columns: minmax(84px, min(26%, 190px)) 1fr; gap: 16px; padding: 4px 0 }
 dt { color: var(--soft) } dd, td, .checks p, .notes li { white-space: pre-line }
+dd code { font-size: 12px }
 .notes { padding-left: 18px } .notes li + li { margin-top: 6px } .notes code { color: var(--soft); font-size: 11.5px }
 .checks { list-style: none; padding: 0 }
 .checks li { display: flex; flex-wrap: wrap; gap: 4px 12px; padding: 10px 0; border-top: 1px solid var(--line) }
@@ -59,14 +60,14 @@ tbody tr { border-top: 1px solid var(--line) } td > span { display: block; max-w
 
 svg { overflow: visible } svg text { fill: var(--soft); font-size: 11px; font-variant-numeric: tabular-nums }
 .card > .chart { margin-top: 2px }
-.chart figcaption { display: flex; flex-wrap: wrap; gap: 2px 16px; justify-content: space-between; color: var(--soft); font-size: 12px }
-.chart > svg { display: block; width: calc(100% - 48px); height: 156px; margin: 18px 8px 24px 40px; text-anchor: middle }
+.chart { color: var(--soft); font-size: 12px }
+.chart > svg { display: block; width: calc(100% - 48px); height: 156px; margin: 16px 8px 32px 40px; text-anchor: middle }
 .chart .y { text-anchor: end; dominant-baseline: central }
 .chart path { fill: none; stroke: var(--tone); stroke-width: 2; stroke-linejoin: round; stroke-linecap: round; vector-effect: non-scaling-stroke }
 .chart circle, .interval circle { fill: var(--tone) }
 line.grid { stroke: var(--line) } line.limit { stroke: var(--broken); stroke-dasharray: 4 4 } rect.span { fill: var(--amber); opacity: .15 }
-line.noise { stroke: var(--s0); stroke-width: 7; stroke-linecap: round; opacity: .2 }
-.axis { text-align: center; color: var(--soft); font-size: 11px; padding-left: 32px }
+line.noise { stroke: var(--tone); stroke-width: 9; stroke-linecap: round; opacity: .28 }
+.key { display: flex; gap: 16px; justify-content: space-between } .key > span { flex: none; max-width: 45%; text-align: right }
 .legend { display: flex; flex-wrap: wrap; gap: 2px 14px; list-style: none; padding: 0 }
 .legend li::before { content: ""; display: inline-block; width: 12px; margin-right: 5px; vertical-align: middle; border-top: 2px solid var(--tone) }
 .legend .limit::before { border-top: 2px dotted var(--broken) } .legend .span::before { border-top: 10px solid var(--amber); opacity: .35 }

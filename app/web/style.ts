@@ -35,15 +35,17 @@ label { display: block; font-weight: 500 } label > input, label > select { margi
 .split { display: grid; grid-template-columns: 1fr 360px; gap: 16px; align-items: start }
 .tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)); gap: 16px }
 .tiles div { padding: 14px 20px } .tiles dt { font-size: 12.5px } .tiles .card > dd { margin: 0; font-size: 20px; font-weight: 600; letter-spacing: -.01em }
+.tiles span { color: var(--tone) }
 .steps { padding-left: 22px } .steps li { white-space: pre-wrap; padding-left: 4px } .steps li + li { margin-top: 8px } .steps ::marker { color: var(--soft) }
+.steps code { padding: 2px 3px; border-radius: 4px; background: var(--sunk) } .narrow > * { flex-basis: 300px }
 .phrase { display: block; padding: 9px 12px; border-radius: 8px; background: var(--sunk); white-space: pre-wrap }
-.diff { padding: 8px 0 } .diff > * { display: block; padding: 0 14px; text-decoration: none }
+.diff { padding: 8px 0 } .diff > * { display: block; padding: 1px 14px 1px 30px; text-indent: -2ch; text-decoration: none }
 .diff .held, .diff .broken { background: color-mix(in srgb, var(--tone) 14%, transparent) }
 .rows { list-style: none; padding: 0 }
 .rows li { display: flex; flex-wrap: wrap; gap: 6px 16px; align-items: center; padding: 12px 0; border-top: 1px solid var(--line) }
 .rows li:last-child { padding-bottom: 0 } .rows li > div { flex: 1 1 260px } .rows p { color: var(--soft) }
 .name { color: var(--ink); font-weight: 600 } time, .tight { white-space: nowrap } time { color: var(--soft) }
-.rows .end { flex: 0 0 150px; text-align: right; font-size: 12.5px } .rows .end time { display: block; margin-top: 2px }
+.rows .end { flex: 0 0 auto; min-width: 110px; text-align: right; font-size: 12.5px } .rows .end time { display: block; margin-top: 2px }
 .strip { display: flex; gap: 3px } .strip a { width: 8px; height: 22px; border-radius: 2px; background: var(--tone, var(--line)) }
 .strip .undecided { background: var(--amber) } .strip .held { height: 12px; margin-top: 10px }
 .detail { display: inline-block; max-width: 100%; margin-right: 10px } .ledger { font-size: 13px }

@@ -1,5 +1,5 @@
-import { structuredPatch } from "diff";
-import { stringify } from "yaml";
+import { diffArrays } from "diff";
+import { canonical } from "../../core/hash.ts";
 import type { Scope } from "../../core/scope.ts";
 import { card } from "../../report/cards.ts";
 import { html } from "../../report/markup.ts";
@@ -10,42 +10,40 @@ import { studyPath, when } from "../parts.ts";
 /** Past this many changed lines a diff is slow to find, and no help to read. */
 const MOST_EDITS = 400;
 
-const TITLE = "Changes since the last approved plan";
-
 /** The plans themselves are compared as well as their words, as a change that the words leave out is still a change. */
-export function changesCard(study: Study, previous: Study | null) {
-  if (!previous)
-    return card(TITLE, html`<p class="soft">No other plan of this name has been approved. Read all of it.</p>`);
+export function changesCard(study: Study, previous: Study) {
   const link = html`<a href="${studyPath(previous.study_id)}">plan ${previous.plan_hash.slice(0, 8)}</a>`;
-  const words = diff(inWords(previous), inWords(study), 0);
-  const exact = diff(inFull(previous), inFull(study), 2);
-  const code = stringify(previous.plan.source) !== stringify(study.plan.source);
-  return card(TITLE, [
+  const words = diff(inWords(previous), inWords(study));
+  const exact = diff(leaves(previous.plan), leaves(study.plan));
+  const code = canonical(previous.plan.source) !== canonical(study.plan.source);
+  return card("Changes since the last approved plan", [
     html`<p class="soft">Against ${link}, written by ${previous.author} ${when(previous.created_at)}.${code && " The source differs, so the code that its commands run may have changed too."}</p>`,
     words,
-    html`<details open><summary>In the exact plan</summary>${exact}</details>`,
+    html`<p class="soft">Every value that differs in the plan itself:</p>${exact}`,
   ]);
 }
 
-function inWords(study: Study): string {
+function inWords(study: Study): string[] {
   const scope = study as Scope;
   const facts = planFacts(scope).filter(([label]) => label !== "Plan hash");
-  return `${[...planLists(scope).flatMap(({ items }) => items), ...facts.map((fact) => fact.join(": "))].join("\n")}\n`;
+  return [...planLists(scope).flatMap(({ items }) => items), ...facts.map((fact) => fact.join(": "))];
 }
 
-const inFull = ({ plan }: Study) => stringify(plan, { sortMapEntries: true, lineWidth: 0 });
+/** A line for each value, under its whole path, so that a changed line needs none round it. */
+function leaves(value: unknown, path = ""): string[] {
+  const entries = typeof value === "object" && value !== null ? Object.entries(value) : [];
+  if (entries.length === 0) return [`${path.replace(/^\./, "")}: ${JSON.stringify(value)}`];
+  const step = (key: string) =>
+    Array.isArray(value) ? `[${key}]` : `.${/^[\w-]+$/.test(key) ? key : JSON.stringify(key)}`;
+  return entries.flatMap(([key, child]) => leaves(child, path + step(key)));
+}
 
-function diff(before: string, after: string, context: number) {
-  const patch = structuredPatch("", "", before, after, "", "", { context, maxEditLength: MOST_EDITS });
-  if (!patch) return html`<p class="problem">Too much has changed to show side by side. Read it as a new plan.</p>`;
-  const line = (text: string) => {
-    const shown = `${text[0]} ${text.slice(1)}`;
-    if (text.startsWith("+")) return html`<ins class="held">${shown}</ins>`;
-    return text.startsWith("-") ? html`<del class="broken">${shown}</del>` : html`<span>${shown}</span>`;
-  };
-  const hunks = patch.hunks.map(({ lines }, index) => [
-    index > 0 && context > 0 && html`<span class="soft">  …</span>`,
-    lines.map(line),
-  ]);
-  return hunks.length > 0 && html`<pre class="diff">${hunks}</pre>`;
+function diff(before: string[], after: string[]) {
+  const changes = diffArrays(before, after, { maxEditLength: MOST_EDITS });
+  if (!changes) return html`<p class="problem">Too much has changed to list. Read it as a new plan.</p>`;
+  const lines = changes.flatMap(({ added, removed, value }) => {
+    if (added) return value.map((line) => html`<ins class="held">+ ${line}</ins>`);
+    return removed ? value.map((line) => html`<del class="broken">- ${line}</del>`) : [];
+  });
+  return lines.length > 0 && html`<pre class="diff">${lines}</pre>`;
 }

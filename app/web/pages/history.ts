@@ -6,13 +6,13 @@ import { chartSvg } from "../../report/chart.ts";
 import { html } from "../../report/markup.ts";
 import { type Client, type Run, read } from "../api.ts";
 import { show } from "../layout.ts";
-import { empty, heading, older, row, rows, runRow, studyPath, when } from "../parts.ts";
+import { empty, heading, older, row, rows, runRow, runStanding, studyPath, when } from "../parts.ts";
 import type { Visit } from "../session.ts";
 
 type Point = InferResponseType<Client["trend"]["$get"]>["items"][number];
 
 /** As many as fit side by side on a phone. */
-const MOST_NAMES = 4;
+const MOST_NAMES = 5;
 const OPEN_CHARTS = 4;
 
 /** Every plan and run of one name, and how its figures moved from commit to commit. */
@@ -21,7 +21,7 @@ export async function historyPage(c: Visit) {
   const { name = "", cursor } = c.req.query();
   if (!name) return c.redirect("/", 303);
   const [studies, runs, trend] = await Promise.all([
-    read(api.studies.$get({ query: { name, limit: 20 } })),
+    read(api.studies.$get({ query: { name, limit: 10 } })),
     read(api.runs.$get({ query: { name, cursor } })),
     read(api.trend.$get({ query: { name } })),
   ]);
@@ -85,7 +85,10 @@ function trendCards(all: Point[]) {
         { name, points: figures.map((each, index): [number, number | null] => [index + 1, each?.value ?? null]) },
       ],
     };
-    const whiskers = figures.flatMap((each, index) => (each ? { at: index + 1, low: each.low, high: each.high } : []));
+    const whiskers = points.flatMap((point, index) => {
+      const figure = figures[index];
+      return figure ? { at: index + 1, low: figure.low, high: figure.high, tone: runStanding(point).tone } : [];
+    });
     return card(name, chartSvg(name, chart, { names, whiskers }));
   });
   const left = all.length - points.length;
@@ -93,6 +96,6 @@ function trendCards(all: Point[]) {
     html`<div class="pair">${charts.slice(0, OPEN_CHARTS)}</div>`,
     charts.length > OPEN_CHARTS &&
       html`<details><summary>${plural(charts.length - OPEN_CHARTS, "more figure")}</summary><div class="pair">${charts.slice(OPEN_CHARTS)}</div></details>`,
-    html`<p class="soft">Bars show the noise in each figure.${left > 0 && ` Left out: ${plural(left, "run")} without a result, or under other faults or load.`}</p>`,
+    html`<p class="soft">Each bar is the noise in a figure, in the colour of its run's outcome.${left > 0 && ` Left out: ${plural(left, "run")} without a result, or under other faults or load.`}</p>`,
   ];
 }

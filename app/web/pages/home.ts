@@ -1,6 +1,6 @@
 import { badge, card } from "../../report/cards.ts";
 import { html } from "../../report/markup.ts";
-import { formatTime } from "../../report/words.ts";
+import { formatTime, type Tone } from "../../report/words.ts";
 import { type Run, read } from "../api.ts";
 import { show } from "../layout.ts";
 import * as part from "../parts.ts";
@@ -29,9 +29,16 @@ export async function homePage(c: Visit) {
       html`<a class="button primary" href="${part.studyPath(study_id)}">Review</a>`,
     ),
   );
-  const studyRows = newest.map((study) => {
+  const results = newest.map((study) => {
     const history = runs.items.filter((run) => run.name === study.name && run.finished_at);
-    const last = history[0] ?? study.latest_run;
+    return { study, history, last: history[0] ?? study.latest_run };
+  });
+  const tones = results.flatMap(({ last }) => (last?.finished_at ? part.runStanding(last).tone : []));
+  const count = (tone: Tone) => {
+    const total = tones.filter((each) => each === tone).length;
+    return total > 0 ? html`<span class="${tone}">${total}</span>` : 0;
+  };
+  const studyRows = results.map(({ study, history, last }) => {
     const path = last ? part.historyPath(study.name) : part.studyPath(study.study_id);
     const title = html`<a class="name" href="${path}">${study.name}</a> <span class="kind">${study.kind}</span>`;
     if (last) return part.row(title, part.runLine(last), part.runEnd(last), strip(history));
@@ -40,6 +47,13 @@ export async function homePage(c: Visit) {
   });
 
   const body = [
+    newest.length > 0 &&
+      part.tiles([
+        ["Passed last time", count("held")],
+        ["Failed last time", count("broken")],
+        ["No verdict", count("undecided")],
+        ["In progress", active.length],
+      ]),
     active.length > 0 && card("In progress", part.rows(active.map((run) => part.runRow(run)))),
     waiting.length > 0 && card("Waiting for approval", part.rows(waitingRows)),
     newest.length > 0

@@ -1,4 +1,5 @@
 import type { HTTPException } from "hono/http-exception";
+import type { Check } from "../../core/blocks.ts";
 import { loadKind } from "../../core/kinds/index.ts";
 import type { Scope } from "../../core/scope.ts";
 import { card, checkList, factList, noteList } from "../../report/cards.ts";
@@ -20,24 +21,26 @@ export async function studyPage(c: Visit, id: string, refused?: HTTPException) {
   const scope = study as Scope;
   const standing = study.plan.source.type === "git" && !(await loadKind(study.kind)).consent;
 
-  const lists = planLists(scope).map(({ title, items, ordered }) => {
-    const entries = items.map((item) => html`<li>${item}</li>`);
+  const [steps, ...bounds] = planLists(scope).map(({ title, items, ordered }) => {
+    const entries = items.map((item) => html`<li>${withCommands(item)}</li>`);
     return card(title, ordered ? html`<ol class="steps">${entries}</ol>` : html`<ul class="steps">${entries}</ul>`);
   });
   const plan = [
     description.hypothesis && card("Hypothesis", html`<p class="lead">${description.hypothesis}</p>`),
-    changesCard(study, previous),
-    lists,
+    previous && changesCard(study, previous),
+    steps,
+    html`<div class="pair narrow">${bounds}</div>`,
     card("Where and with what", factList(planFacts(scope))),
-    gates.length > 0 &&
-      card(
-        "Readiness gates",
-        checkList(
-          gates.map(({ name, passed, message }) => ({ name, status: passed ? "held" : "broken", detail: message })),
-        ),
-      ),
     limitations.length > 0 && card("Limitations", noteList(limitations)),
     html`<details class="card"><summary><h2>The exact plan, as hashed</h2></summary><pre tabindex="0">${JSON.stringify(study.plan, null, 2)}</pre></details>`,
+  ];
+  const passed = gates.map(
+    ({ name, passed, message }): Check => ({ name, status: passed ? "held" : "broken", detail: message }),
+  );
+  const aside = [
+    approvalCard(c, study, { standing, problem: refused?.message }),
+    consentsCard(c, study),
+    gates.length > 0 && card("Readiness gates", checkList(passed)),
   ];
 
   return show(c, {
@@ -55,11 +58,12 @@ export async function studyPage(c: Visit, id: string, refused?: HTTPException) {
         ["Stop rules", description.stop_rules.length || "none"],
         ["Secrets it reads", study.plan.secrets.length || "none"],
       ]),
-      html`<div class="split"><div class="stack">${plan}</div><div class="stack aside">${[
-        approvalCard(c, study, { standing, problem: refused?.message }),
-        consentsCard(c, study),
-      ]}</div></div>`,
+      html`<div class="split"><div class="stack">${plan}</div><div class="stack aside">${aside}</div></div>`,
       runs.length > 0 && card("Runs of this plan", rows(runs.map((run) => runRow(run, run.run_id)))),
     ],
   });
 }
+
+/** The backticks stay: inside a command they are the shell's, and an approver must see them. */
+const withCommands = (text: string) =>
+  text.split(/(`[^`]*`)/).map((part, index) => (index % 2 ? html`<code>${part}</code>` : part));
