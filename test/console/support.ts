@@ -16,7 +16,7 @@ export async function target() {
     proxies: { cache: { upstream } },
     load: { url: "http://${proxies.cache.address}/", rate: 20, timeout: "3s" },
     steady_state: ["successRate >= 60"],
-    stop_when: ["successRate < 1"],
+    stop_when: ["successRate < 20"],
     faults: [{ proxy: "cache", type: "latency", delay: "20ms" }],
     windows: { baseline: "2s", inject, recovery: "3s" },
     ...fields,
