@@ -8,7 +8,7 @@ export const switchStudy = (overrides = {}) => ({
   interval: "100ms",
   steady_state: ["up == 1"],
   faults: [{ type: "command", run: "touch fault", undo: "rm -f fault; echo undone >> undone" }],
-  windows: { warmup: "0s", baseline: "200ms", inject: "200ms", recovery: "400ms" },
+  windows: { warmup: "0s", baseline: "200ms", inject: "1500ms", recovery: "1500ms" },
   ...overrides,
 });
 
