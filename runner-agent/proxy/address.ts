@@ -37,14 +37,17 @@ export function parseListen(listen: string | number = 0, defaultHost = "127.0.0.
   return { host: plainHost(endpoint.host) || defaultHost, port: endpoint.port };
 }
 
-export function parseUpstream(text: string, protocol: Protocol): Upstream {
+export function parseUpstream(name: string, text: string, protocol: Protocol): Upstream {
   const endpoint = split(text);
   if (endpoint?.port) return { host: endpoint.host || "127.0.0.1", port: endpoint.port, tls: false, authority: null };
   const url = /^\s*https?:\/\//i.test(text) && protocol !== "udp" ? URL.parse(text) : null;
   if (url?.pathname !== "/" || url.search || url.username || url.password) {
     // The text is not repeated: a connection URL often holds a password.
     const forms = protocol === "udp" ? "host:port" : "host:port, or as an http(s) URL with no path or password";
-    throw proxyRefusal("invalid-address", `The upstream is not an address. Write it as ${forms}.`);
+    throw proxyRefusal(
+      "invalid-address",
+      `Proxy "${name}" has an upstream that is not an address. Write it as ${forms}.`,
+    );
   }
   const secure = url.protocol === "https:";
   return {

@@ -21,6 +21,7 @@ export async function leaseFault(
   let tally: Tally = { hits: 0, delays: 0, delay_ms: 0, bytes: 0, ended: null };
   /** The proxy has been granted all the time that is left, so a deadline there is the caller's own. */
   let grantedInFull = false;
+  let lifting = false;
 
   const exchange = async (method: string, body?: { deadline_ms: number } & Record<string, unknown>) => {
     if (tally.ended) return tally;
@@ -29,7 +30,8 @@ export async function leaseFault(
     // Replies may cross, and an older one must not undo a newer.
     if (tally.ended || (reply && reply.hits < tally.hits)) return tally;
     const { hits, delays, delay_ms, bytes, ended } = reply ?? { ...tally, ended: "lost" as const };
-    tally = { hits, delays, delay_ms, bytes, ended: ended === "deadline" && !grantedInFull ? "lost" : ended };
+    const unasked = (ended === "deadline" && !grantedInFull) || (ended === "lifted" && !lifting);
+    tally = { hits, delays, delay_ms, bytes, ended: unasked ? "lost" : ended };
     return tally;
   };
 
@@ -46,6 +48,7 @@ export async function leaseFault(
     hits: async () => (await exchange("GET")).hits,
     tally: () => exchange("GET"),
     lift() {
+      lifting = true;
       clearInterval(renewing);
       return exchange("DELETE");
     },

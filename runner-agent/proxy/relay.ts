@@ -48,7 +48,7 @@ export class Relay {
 
   /** Throws unless `text` can be the upstream of a proxy that listens at `own`. */
   checkUpstream(text: string, own: Endpoint | undefined = this.listener?.bound) {
-    const upstream = parseUpstream(text, this.protocol);
+    const upstream = parseUpstream(this.name, text, this.protocol);
     if (own && sameEndpoint(own, upstream)) {
       throw proxyRefusal("invalid-address", `Proxy "${this.name}" has itself as its upstream. Listen on another port.`);
     }

@@ -45,9 +45,9 @@ export async function connectProxy(options: RemoteOptions): Promise<FaultProxy> 
     address: formatAddress(endpoint),
     protocol: state.protocol,
     async setUpstream(upstream) {
-      const wanted = parseUpstream(upstream, state.protocol);
+      const wanted = parseUpstream(name, upstream, state.protocol);
       if (!found?.upstream) await ask("PATCH", path, { upstream });
-      else if (!sameEndpoint(wanted, parseUpstream(found.upstream, state.protocol))) {
+      else if (!sameEndpoint(wanted, parseUpstream(name, found.upstream, state.protocol))) {
         throw refusal("remote-unsuitable", `leads to ${found.upstream}, not ${upstream}. Make the two agree.`);
       }
     },

@@ -55,8 +55,15 @@ export class HttpLink extends Link {
       else this.finale = () => this.fail(400, `The proxy refused this request: ${error.message}.`);
     }
     this.upward.flush();
-    this.toUpstream.restrain(this.unread.length > 0);
     this.advance();
+    this.restrainClient();
+  }
+
+  /** No upstream slows a client whose requests the proxy answers itself, so unread responses must. */
+  private restrainClient(): void {
+    const backlog = this.toClient.paused && this.call?.answeredBy !== undefined;
+    this.toClient.onRelief = backlog ? () => this.restrainClient() : null;
+    this.toUpstream.restrain(backlog || this.unread.length > 0);
   }
 
   protected fromUpstream(bytes: Buffer, borrowed: boolean): void {

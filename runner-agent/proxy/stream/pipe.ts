@@ -28,9 +28,11 @@ export class Pipe implements Lane {
   blocked = false;
   /** The sink has been sent the close. */
   ended = false;
+  /** It has no room, so its sender waits. */
+  paused = false;
+  onRelief: (() => void) | null = null;
   window = 0;
   private state: "open" | "swallowing" | "dropped" = "open";
-  private paused = false;
   private restrained = false;
   private queue: Queue | null = null;
   private effects: WeakMap<Armed, Effect> | null = null;
@@ -172,6 +174,8 @@ export class Pipe implements Lane {
     const full = this.blocked || this.restrained || (cost > FLOOR && cost > Math.min(this.window, fairShare()));
     if (full) this.source?.pause();
     else if (this.paused) this.source?.resume();
+    const relieved = this.paused && !full;
     this.paused = full;
+    if (relieved) this.onRelief?.();
   }
 }

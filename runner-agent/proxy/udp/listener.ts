@@ -12,6 +12,8 @@ const MOST_SESSIONS = 4096;
 export async function listenForDatagrams(at: Endpoint, shared: Shared): Promise<Listener> {
   const sessions = new Map<string, Session>();
   const socket = createSocket(isIPv6(at.host) ? "udp6" : "udp4", (bytes, { address, port }) => {
+    // Port 0 means that the sender wants no reply, and Node would throw on sending one.
+    if (port === 0) return;
     const peer = formatAddress({ host: address, port });
     const reply = (answer: Buffer) => socket.send(answer, port, address);
     const session = sessions.get(peer) ?? new Session(shared, peer, reply, () => sessions.delete(peer));
