@@ -1,0 +1,4 @@
+import { planeOn } from "./runtimes.ts";
+import { apiSuite } from "./suite/index.ts";
+
+apiSuite(planeOn("deno"));
