@@ -3,20 +3,20 @@ import type { CommandSpec } from "../command.ts";
 export const codingAgentsCommands: CommandSpec[] = [
   {
     name: "skills list",
-    summary: "List the skills that teach a coding agent to use Shakedown",
+    summary: "list the skills that teach a coding agent to use Shakedown",
     example: "shakedown skills list",
     load: () => import("../commands/skills-list.ts"),
   },
   {
     name: "skills show",
     args: ["<name>"],
-    summary: "Print a skill",
+    summary: "print a skill",
     example: "shakedown skills show shakedown-experiment",
     load: () => import("../commands/skills-show.ts"),
   },
   {
     name: "skills install",
-    summary: "Install the skills for Claude Code, Codex or OpenCode",
+    summary: "install the skills for Claude Code, Codex or OpenCode",
     example: "shakedown skills install --target claude --scope workspace",
     options: [
       { flags: "--target <agent>", help: "the coding agent", choices: ["claude", "codex", "opencode"], required: true },
@@ -30,8 +30,15 @@ export const codingAgentsCommands: CommandSpec[] = [
   },
   {
     name: "mcp",
-    summary: "Serve the Model Context Protocol on stdin and stdout, for a coding agent",
+    summary: "serve the Model Context Protocol on stdin and stdout, for a coding agent",
     example: "claude mcp add shakedown -- shakedown mcp",
     load: () => import("../commands/mcp.ts"),
+  },
+  {
+    name: "schema",
+    args: ["[kind]"],
+    summary: "print the JSON Schema of study files, for an editor: of all, or of service, experiment, agent or azure",
+    example: "shakedown schema > shakedown.schema.json",
+    load: () => import("../commands/schema.ts"),
   },
 ];

@@ -4,7 +4,7 @@ export const setupCommands: CommandSpec[] = [
   {
     name: "init",
     args: ["[file]"],
-    summary: "Write a first study (study.yaml) from this project's .env, compose file and scripts",
+    summary: "write a first study (study.yaml) from this project's .env, compose file and scripts",
     example: 'shakedown init --command "npm start" --path /products',
     options: [
       { flags: "--command <command>", help: "what starts the service on $PORT; by default, found in the project" },
@@ -15,7 +15,7 @@ export const setupCommands: CommandSpec[] = [
   },
   {
     name: "doctor",
-    summary: "Say what this machine lacks, and how to get it",
+    summary: "say what this machine lacks, and how to get it",
     example: "shakedown doctor",
     load: () => import("../commands/doctor.ts"),
   },

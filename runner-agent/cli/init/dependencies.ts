@@ -1,155 +1,89 @@
 import { type Container, containersOf, expand } from "./compose.ts";
+import { type Dependency, Inventory, isLoopback } from "./inventory.ts";
 import type { Project, Variable } from "./project.ts";
-import { HTTP, SORTS, type Sort } from "./sorts.ts";
-
-export interface Dependency {
-  /** The name of its proxy. */
-  name: string;
-  sort: Sort;
-  host: string;
-  port: number;
-  /** The variables and files that gave it away. */
-  seen: string[];
-  /** Variables whose URL is read at run time, so that no part of it is written into the study. */
-  reroute: string[];
-  /** Variables that the study sets, where `{address}`, `{host}` and `{port}` stand for the proxy's. */
-  env: Record<string, string>;
-}
-
-type Place = Pick<Dependency, "sort" | "host" | "port">;
+import { HTTP, SERVERS, SORTS } from "./sorts.ts";
 
 /** Names of URLs at which the service itself is reached, or to which it only sends browsers or telemetry. */
 const NOT_CALLED =
   /^(APP|SITE|BASE|ROOT|SELF|SERVER|FRONTEND|CLIENT|NEXTAUTH)_?UR[LI]$|^URL$|PUBLIC|ORIGIN|CORS|CALLBACK|REDIRECT|^(VITE|REACT_APP|OTEL|SENTRY)_|^HTTPS?_PROXY$/i;
 const NOT_IN_USE = /(^|_)(TEST|SHADOW)(_|$)/i;
+const NOT_A_SERVER = /admin|express|commander|insight|exporter/;
 
-export const isLoopback = (host: string) => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(host);
+const URL_PARTS =
+  /^(?:jdbc:)?([a-z\d]+)(?:\+\w+)?:\/\/([^/@:]*(?::.*)?@)?(\[[\d:a-f]+\]|[\w.-]+)(?::(\d+))?([/?#;].*)?$/is;
+const CHECKS_HOST_NAME = /^(https|rediss|amqps|\w+\+srv):|ssl-?mode=verify/i;
+/** Only this is safe to write down: a query or a long segment may be a secret. */
+const PLAIN_PATH = /^(\/[\w-]{0,15}){0,3}$/;
 
-class Finder {
-  readonly found: Dependency[] = [];
-  readonly notes: string[] = [];
-  private readonly project: Project;
-  private readonly containers: Container[];
-  private readonly variables: Map<string, Variable>;
+interface Search {
+  project: Project;
+  variables: Map<string, Variable>;
+  inventory: Inventory;
+}
 
-  constructor(project: Project) {
-    this.project = project;
-    this.containers = containersOf(project);
-    const composed = this.containers.flatMap(({ image, variables }) => (image ? [] : variables));
-    this.variables = new Map([...composed, ...project.variables].map((variable) => [variable.name, variable]));
-    for (const variable of this.variables.values()) {
-      if (NOT_IN_USE.test(variable.name)) continue;
-      if (variable.value.includes("://")) this.fromUrl(variable);
-      else this.fromHost(variable);
-    }
-    for (const container of this.containers) this.fromContainer(container);
+function fromUrl({ name, value, from }: Variable, { project, variables, inventory }: Search): void {
+  const url = expand(value, project.variables);
+  const [, scheme = "", login, host = "", port, rest = ""] = URL_PARTS.exec(url) ?? [];
+  const sort = SORTS.find((each) => each.scheme.test(scheme));
+  const own = isLoopback(host) && port !== undefined && port === variables.get("PORT")?.value;
+  if (!sort || (sort === HTTP && (own || NOT_CALLED.test(name)))) return;
+  const { notes } = inventory;
+  if (CHECKS_HOST_NAME.test(url)) {
+    notes.push(`${name} uses TLS, which checks the host's name, so it is not rerouted. Under load it gets real calls.`);
+    return;
   }
-
-  private fromUrl({ name, value, from }: Variable): void {
-    const filled = expand(value, this.project.variables);
-    const [, scheme = "", login, host = "", written, rest = ""] =
-      /^(?:jdbc:)?([a-z\d]+)(?:\+\w+)?:\/\/(.*@)?(\[[\d:a-f]+\]|[\w.-]+)(?::(\d+))?([/?#;].*)?$/is.exec(filled) ?? [];
-    const sort = SORTS.find((each) => each.scheme.test(scheme.toLowerCase()));
-    const own = isLoopback(host) && written !== undefined && written === this.variables.get("PORT")?.value;
-    if (!sort || (sort === HTTP && (own || NOT_CALLED.test(name)))) return;
-    if (/^(https|rediss|amqps)$|\+srv/i.test(filled.split(":", 1)[0] ?? "") || /ssl-?mode=verify/i.test(rest)) {
-      this.notes.push(
-        `${name} uses TLS, which checks the host's name, so it is not rerouted. Under load it gets real calls.`,
-      );
-      return;
-    }
-    const dependency = this.add({ sort, host, port: Number(written ?? sort.port) }, name, from);
-    const inEnvFile = this.project.envFiles.includes(from);
-    // Only a short, plain path is safe to write down: a login, a query or a long segment may be a secret.
-    if (!inEnvFile && !login && /^(\/[\w-]{0,15}){0,3}$/.test(rest)) {
-      dependency.env[name] = `${filled.split("://", 1)[0]}://{address}${rest}`;
-      return;
-    }
-    dependency.reroute.push(name);
-    if (!inEnvFile)
-      this.notes.push(`Export ${name} before running. Its value in ${from} may hold a secret, so it is not copied.`);
-    else if (/\$\{/.test(value))
-      this.notes.push(`${name} in ${from} is built from other variables. Write it out in full there.`);
+  const { env, reroute } = inventory.add({ sort, host, port: Number(port ?? sort.port) }, name, from);
+  if (project.envFiles.includes(from)) {
+    reroute.push(name);
+    if (value.includes("${"))
+      notes.push(`${name} in ${from} is built from other variables. Write it out in full there.`);
+  } else if (!login && PLAIN_PATH.test(rest)) {
+    env[name] = `${url.split("://", 1)[0]}://{address}${rest}`;
+  } else {
+    reroute.push(name);
+    notes.push(`Export ${name} before running. Its value in ${from} may hold a secret, so it is not copied.`);
   }
+}
 
-  /** `DB_HOST` with `DB_PORT`, or `PGHOST` with `PGPORT`. */
-  private fromHost({ name, value: host, from }: Variable): void {
-    const prefix = /^(.+)HOST(?:NAME)?$/.exec(name)?.[1];
-    if (!prefix || !/^[\w.-]+$/.test(host)) return;
-    const port = Number(this.variables.get(`${prefix}PORT`)?.value);
-    const image = this.containers.find((container) => container.name === host)?.image;
-    const driver = ["CONNECTION", "DIALECT", "TYPE", "CLIENT"].map((key) => this.variables.get(prefix + key)?.value);
-    const sort = SORTS.find(
-      (each) => each.hint.test([name, image, ...driver].join(" ")) || (each !== HTTP && each.port === port),
-    );
-    if (!sort) {
-      if (/^(DB|DATABASE|CACHE)_/.test(name))
-        this.notes.push(`${name} names a dependency of unknown type. Add a proxy for it.`);
-      return;
-    }
-    const { env } = this.add({ sort, host, port: port || sort.port }, name, from);
+/** `DB_HOST` with `DB_PORT`, or `PGHOST` with `PGPORT`. */
+function fromHost({ name, value: host, from }: Variable, { variables, inventory }: Search): void {
+  const prefix = /^(.+)HOST(?:NAME)?$/.exec(name)?.[1];
+  if (!prefix || !/^[\w.-]+$/.test(host)) return;
+  const port = Number(variables.get(`${prefix}PORT`)?.value);
+  const image = inventory.containers.find((container) => container.name === host)?.image;
+  const driver = ["CONNECTION", "DIALECT", "TYPE", "CLIENT"].map((key) => variables.get(prefix + key)?.value);
+  const sort = SERVERS.find((each) => each.hint.test([name, image, ...driver].join(" ")) || each.port === port);
+  if (sort) {
+    const { env } = inventory.add({ sort, host, port: port || sort.port }, name, from);
     Object.assign(env, { [name]: "{host}", [`${prefix}PORT`]: "{port}" });
+  } else if (/^(DB|DATABASE|CACHE)_/.test(name)) {
+    inventory.notes.push(`${name} names a dependency of unknown type. Add a proxy for it.`);
   }
+}
 
-  private fromContainer({ name, image }: Container): void {
-    const sort = SORTS.find(
-      ({ hint }) => hint.test(image ?? "") && !/admin|express|commander|insight|exporter/.test(image ?? ""),
-    );
-    if (!sort || this.found.some((dependency) => dependency.sort === sort)) return;
-    const dependency = this.add(
-      { sort, host: name, port: sort.port },
-      `service ${name}`,
-      this.project.compose?.file ?? "",
-    );
-    const taken =
-      this.variables.has(sort.variable) || this.found.some(({ reroute }) => reroute.includes(sort.variable));
-    const variable = taken ? `${sort.name.toUpperCase()}_URL` : sort.variable;
-    if (sort.name === "redis") dependency.env[variable] = "redis://{address}";
-    else dependency.reroute.push(variable);
-    const then = sort.name === "redis" ? "" : " Export it before running.";
-    this.notes.push(`No variable names ${sort.label}, so ${variable} is a guess.${then}`);
-  }
-
-  /** Where this machine reaches it: a container's name means nothing outside Compose. */
-  private locate({ sort, host, port }: Place): Place {
-    const container = this.containers.find(({ name }) => name === host);
-    if (container && !container.published.has(port)) {
-      this.notes.push(`The compose service ${host} does not publish port ${port}. Add "${port}:${port}" to its ports.`);
-    }
-    const local = container || /^(localhost|0\.0\.0\.0|host\.docker\.internal)$/.test(host);
-    return { sort, host: local ? "localhost" : host, port: container?.published.get(port) ?? port };
-  }
-
-  private add(written: Place, what: string, from: string): Dependency {
-    const place = this.locate(written);
-    const same = ({ host, port }: Place) =>
-      port === place.port && (host === place.host || [host, place.host].every(isLoopback));
-    let dependency = this.found.find(same);
-    if (!dependency) {
-      const own = what
-        .toLowerCase()
-        .replace(/_?(base_)?(ur[li]|endpoint|host)$/, "")
-        .replace(/[^a-z\d]+/g, "_");
-      const base = place.sort === HTTP && /^[a-z]/.test(own) ? own : place.sort.name;
-      let name = base;
-      for (let count = 2; this.found.some((other) => other.name === name); count++) name = `${base}_${count}`;
-      dependency = { name, ...place, seen: [], reroute: [], env: {} };
-      this.found.push(dependency);
-    }
-    dependency.seen.push(`${what} in ${from}`);
-    return dependency;
-  }
+function fromContainer({ name, image }: Container, { project, variables, inventory }: Search): void {
+  const sort = image && !NOT_A_SERVER.test(image) && SERVERS.find(({ hint }) => hint.test(image));
+  if (!sort || inventory.found.some((dependency) => dependency.sort === sort)) return;
+  const taken = variables.has(sort.variable) || inventory.found.some(({ reroute }) => reroute.includes(sort.variable));
+  const variable = taken ? `${sort.name.toUpperCase()}_URL` : sort.variable;
+  const { env, reroute } = inventory.add({ sort, host: name, port: sort.port }, name, project.compose?.file ?? "");
+  const guess = `No variable names ${sort.label}, so ${variable} is a guess.`;
+  // Of these, only Redis usually runs without a login.
+  if (sort.name === "redis") env[variable] = "redis://{address}";
+  else reroute.push(variable);
+  inventory.notes.push(reroute.length > 0 ? `${guess} Export it before running.` : guess);
 }
 
 /** The project's dependencies, databases first, and what its user should know about them. */
 export function findDependencies(project: Project): { dependencies: Dependency[]; notes: string[] } {
-  const { found, notes } = new Finder(project);
-  const dependencies = found.sort((a, b) => SORTS.indexOf(a.sort) - SORTS.indexOf(b.sort));
-  const remote = dependencies
-    .filter(({ host }) => !isLoopback(host))
-    .map(
-      ({ name, host }) =>
-        `${name} is at ${host}, not on this machine, and will get the load. Make sure that it is not production.`,
-    );
-  return { dependencies, notes: [...new Set([...notes, ...remote])] };
+  const inventory = new Inventory(containersOf(project));
+  const composed = inventory.containers.flatMap(({ image, variables }) => (image ? [] : variables));
+  const variables = new Map([...composed, ...project.variables].map((variable) => [variable.name, variable]));
+  const search = { project, variables, inventory };
+  for (const variable of variables.values()) {
+    if (!NOT_IN_USE.test(variable.name)) (variable.value.includes("://") ? fromUrl : fromHost)(variable, search);
+  }
+  for (const container of inventory.containers) fromContainer(container, search);
+  const dependencies = inventory.found.sort((a, b) => SORTS.indexOf(a.sort) - SORTS.indexOf(b.sort));
+  return { dependencies, notes: [...new Set(inventory.notes)] };
 }

@@ -5,36 +5,53 @@ export interface Sort {
   label: string;
   port: number;
   scheme: RegExp;
-  /** Matches an image, or the name of a variable. */
-  hint: RegExp;
-  /** The variable that a service usually reads. */
-  variable: string;
 }
 
-const sort = (name: string, label: string, port: number, scheme: RegExp, hint: RegExp, variable: string): Sort => ({
-  name,
-  label,
-  port,
-  scheme,
-  hint,
-  variable,
-});
+export const HTTP: Sort = { name: "api", label: "An HTTP API", port: 80, scheme: /^https?$/i };
 
-export const HTTP = sort("api", "an HTTP API", 80, /^https?$/, /$^/, "API_URL");
-
-export const SORTS = [
-  sort(
-    "postgres",
-    "PostgreSQL",
-    5432,
-    /^postgres(ql)?$/,
-    /^pg(host|vector|_)|postgres(?!t)|postgis|timescale/i,
-    "DATABASE_URL",
-  ),
-  sort("mysql", "MySQL", 3306, /^(mysql2?|mariadb)$/, /mysql|mariadb/i, "DATABASE_URL"),
-  sort("redis", "Redis", 6379, /^(redis|valkey)s?$/, /redis|valkey/i, "REDIS_URL"),
-  sort("mongodb", "MongoDB", 27017, /^mongodb$/, /mongo/i, "MONGODB_URI"),
-  sort("rabbitmq", "RabbitMQ", 5672, /^amqps?$/, /rabbitmq|amqp/i, "AMQP_URL"),
-  sort("memcached", "Memcached", 11211, /^memcached?$/, /memcache/i, "MEMCACHED_URL"),
-  HTTP,
+/** `hint` matches an image or a variable's name, and `variable` is the one that a service usually reads. */
+export const SERVERS: (Sort & { hint: RegExp; variable: string })[] = [
+  {
+    name: "postgres",
+    label: "PostgreSQL",
+    port: 5432,
+    scheme: /^postgres(ql)?$/i,
+    hint: /\bpg(host|vector|sql|_|\b)|postgres(?!t)|postgis|timescale/i,
+    variable: "DATABASE_URL",
+  },
+  {
+    name: "mysql",
+    label: "MySQL",
+    port: 3306,
+    scheme: /^(mysql2?|mariadb)$/i,
+    hint: /mysql|mariadb/i,
+    variable: "DATABASE_URL",
+  },
+  {
+    name: "redis",
+    label: "Redis",
+    port: 6379,
+    scheme: /^(redis|valkey)s?$/i,
+    hint: /redis|valkey/i,
+    variable: "REDIS_URL",
+  },
+  { name: "mongodb", label: "MongoDB", port: 27017, scheme: /^mongodb$/i, hint: /mongo/i, variable: "MONGODB_URI" },
+  {
+    name: "rabbitmq",
+    label: "RabbitMQ",
+    port: 5672,
+    scheme: /^amqps?$/i,
+    hint: /rabbitmq|amqp/i,
+    variable: "AMQP_URL",
+  },
+  {
+    name: "memcached",
+    label: "Memcached",
+    port: 11211,
+    scheme: /^memcached?$/i,
+    hint: /memcache/i,
+    variable: "MEMCACHED_URL",
+  },
 ];
+
+export const SORTS: Sort[] = [...SERVERS, HTTP];

@@ -1,5 +1,5 @@
 import { stringify } from "yaml";
-import type { Dependency } from "./dependencies.ts";
+import type { Dependency } from "./inventory.ts";
 import { HTTP } from "./sorts.ts";
 
 export interface Draft {

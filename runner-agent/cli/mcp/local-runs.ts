@@ -36,7 +36,9 @@ export const runLocally = (caller: Caller, underWay: Set<Promise<unknown>>) =>
         onQueued = resolve;
       });
       const ending = runStudy(target, { ...caller, flags, onQueued });
-      const settled: Promise<unknown> = ending.catch((error) => caller.out.say(messageOf(error))).then(() => underWay.delete(settled));
+      const settled: Promise<unknown> = ending
+        .catch((error) => caller.out.say(messageOf(error)))
+        .then(() => underWay.delete(settled));
       underWay.add(settled);
 
       const first = await Promise.race([queued, ending]);
