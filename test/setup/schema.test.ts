@@ -20,7 +20,7 @@ const experiment = load("skills/shakedown-experiment/assets/experiment.yaml");
 const validatorOf = async (...args) => new Validator((await launch(["schema", ...args]).done).json, "7");
 const any = await validatorOf();
 
-test.each(STUDIES)("%s fits", (file) => expect(any.validate(load(file)).errors).toEqual([]));
+test.each(STUDIES)("%s fits", (file) => expect(any.validate(load(file)).errors.at(0)).toBeUndefined());
 
 test("the shorthands that validate takes are not underlined", () => {
   const short = [

@@ -13,7 +13,7 @@ export function shellIn({ dir, home, write }, env = {}) {
   };
   return (script) =>
     new Promise((resolve) => {
-      execFile("bash", ["-e", "-c", script], options, (error, stdout, stderr) => {
+      execFile("bash", ["--norc", "-e", "-c", script], options, (error, stdout, stderr) => {
         resolve({ code: error ? error.code : 0, stdout, stderr });
       });
     });
