@@ -35,7 +35,9 @@ export const actions = new Hono<Env>()
     try {
       await read(c.var.api.studies[":id"].consents.$post({ ...byId(c.req.param("id")), json }));
     } catch (error) {
-      if (error instanceof HTTPException) return studyPage(c, c.req.param("id"), error);
+      // A slip in the form is shown beside it, with what was typed.
+      if (error instanceof HTTPException && [400, 422].includes(error.status))
+        return studyPage(c, c.req.param("id"), error);
       throw error;
     }
     return back(c);
