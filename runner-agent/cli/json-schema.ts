@@ -16,7 +16,7 @@ const SAMPLES = { string: "metrics:Availability", number: 1, boolean: true, null
  * Zod describes a preprocessed value only as it is afterwards, so an editor would underline every shorthand. Trying the
  * step on a sample of each JSON type shows which ones it takes.
  */
-function allowShorthands({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodType; jsonSchema: JsonSchema }): void {
+function allowShorthands(zodSchema: z.core.$ZodType, jsonSchema: JsonSchema): void {
   if (!(zodSchema instanceof z.ZodPipe && zodSchema.in instanceof z.ZodTransform)) return;
   const step = zodSchema.in;
   const rewritten = (sample: unknown) => step.safeParse(sample).data ?? sample;
@@ -31,9 +31,15 @@ function allowShorthands({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodType
   jsonSchema.anyOf = [whole, ...others] as JsonSchema[];
 }
 
+function override({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodType; jsonSchema: JsonSchema }): void {
+  allowShorthands(zodSchema, jsonSchema);
+  // A search supplies its fault's parameter, which the file may then leave out.
+  if (jsonSchema.required?.includes("proxy")) jsonSchema.required = ["type", "proxy"];
+}
+
 // Draft 7 is what every editor's YAML and JSON support reads.
 const convert = (schema: z.ZodType) =>
-  z.toJSONSchema(schema, { target: "draft-7", io: "input", unrepresentable: "any", override: allowShorthands });
+  z.toJSONSchema(schema, { target: "draft-7", io: "input", unrepresentable: "any", override });
 
 /** The shape of a study file as it is written. `validate` checks more, such as units and references. */
 export function studySchema(kind?: KindName): JsonSchema {

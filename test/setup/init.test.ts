@@ -28,6 +28,7 @@ export REDIS_HOST=127.0.0.1 # the cache
 REDIS_PASSWORD=decoy-three
 PRICING_BASE_URL=http://localhost:9100/hooks/decoy-four
 PAYMENTS_URL=https://payments.example.com/decoy-five
+QUEUE_URL=rediss://queue.example.com
 `;
 
 test("each dependency in .env gets a proxy, and no secret is copied", async () => {
@@ -38,14 +39,15 @@ test("each dependency in .env gets a proxy, and no secret is copied", async () =
     postgres: { upstream: "localhost:5433" },
     redis: { upstream: "127.0.0.1:6379" },
     pricing: { upstream: "localhost:9100", protocol: "http" },
+    payments: { upstream: "https://payments.example.com:443", protocol: "http" },
   });
   expect(study.services.app).toEqual({
     command: "npm start",
     env_file: [".env"],
-    reroute: { DATABASE_URL: "postgres", PRICING_BASE_URL: "pricing" },
+    reroute: { DATABASE_URL: "postgres", PRICING_BASE_URL: "pricing", PAYMENTS_URL: "payments" },
     env: { REDIS_HOST: ours("proxies.redis.host"), REDIS_PORT: ours("proxies.redis.port") },
   });
-  expect(notes).toContain("PAYMENTS_URL uses TLS");
+  expect(notes).toContain("QUEUE_URL uses TLS");
 
   const windows = (content) => `\uFEFF${content.trimStart().replaceAll("\n", "\r\n")}`;
   const saved = await init({ ".env": windows(DOTENV), "package.json": windows(JSON.stringify(manifest, null, 2)) });

@@ -34,7 +34,7 @@ test("the shorthands that validate takes are not underlined", () => {
 test.each([
   { ...service, stedy_state: [] },
   { ...service, faults: [{ proxy: "database", type: "latncy" }] },
-  { ...service, faults: { proxy: "database", type: "latency" } },
+  { ...service, faults: { type: "latency", delay: "1s" } },
   { ...agent, repeat: 99 },
   { ...azure, azure: {} },
   { ...experiment, method: [{ type: "action" }] },

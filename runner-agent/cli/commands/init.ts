@@ -4,9 +4,9 @@ import { messageOf, Refusal } from "../../../app/core/errors.ts";
 import { quote } from "../../process/shell.ts";
 import type { Handler } from "../command.ts";
 import { findDependencies } from "../init/dependencies.ts";
-import type { Dependency } from "../init/inventory.ts";
+import { type Dependency, upstreamOf } from "../init/inventory.ts";
 import { readProject } from "../init/project.ts";
-import { HTTP } from "../init/sorts.ts";
+import { HTTP, isApi } from "../init/sorts.ts";
 import { writeStudy } from "../init/study.ts";
 
 const PLACEHOLDER: Dependency = {
@@ -50,8 +50,8 @@ const init: Handler = async ({ args: [file = "study.yaml"], flags, out }) => {
 
   const listed = dependencies.map(({ name, sort, host, port, seen }) => ({
     proxy: name,
-    type: sort === HTTP ? "http" : sort.name,
-    upstream: `${host}:${port}`,
+    type: isApi(sort) ? "http" : sort.name,
+    upstream: upstreamOf({ sort, host, port }),
     found: seen,
   }));
   const lines = [

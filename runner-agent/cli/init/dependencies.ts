@@ -1,7 +1,7 @@
 import { type Container, containersOf, expand } from "./compose.ts";
 import { type Dependency, Inventory, isLoopback } from "./inventory.ts";
 import type { Project, Variable } from "./project.ts";
-import { HTTP, SERVERS, SORTS } from "./sorts.ts";
+import { isApi, SERVERS, SORTS } from "./sorts.ts";
 
 /** Names of URLs at which the service itself is reached, or to which it only sends browsers or telemetry. */
 const NOT_CALLED =
@@ -11,7 +11,7 @@ const NOT_A_SERVER = /admin|express|commander|insight|exporter/;
 
 const URL_PARTS =
   /^(?:jdbc:)?([a-z\d]+)(?:\+\w+)?:\/\/([^/@:]*(?::.*)?@)?(\[[\d:a-f]+\]|[\w.-]+)(?::(\d+))?([/?#;].*)?$/is;
-const CHECKS_HOST_NAME = /^(https|rediss|amqps|\w+\+srv):|ssl-?mode=verify/i;
+const CHECKS_HOST_NAME = /^(rediss|amqps|\w+\+srv):|ssl-?mode=verify/i;
 /** Only this is safe to write down: a query or a long segment may be a secret. */
 const PLAIN_PATH = /^(\/[\w-]{0,15}){0,3}$/;
 
@@ -26,10 +26,10 @@ function fromUrl({ name, value, from }: Variable, { project, variables, inventor
   const [, scheme = "", login, host = "", port, rest = ""] = URL_PARTS.exec(url) ?? [];
   const sort = SORTS.find((each) => each.scheme.test(scheme));
   const own = isLoopback(host) && port !== undefined && port === variables.get("PORT")?.value;
-  if (!sort || (sort === HTTP && (own || NOT_CALLED.test(name)))) return;
+  if (!sort || (isApi(sort) && (own || NOT_CALLED.test(name)))) return;
   const { notes } = inventory;
   if (CHECKS_HOST_NAME.test(url)) {
-    notes.push(`${name} uses TLS, which checks the host's name, so it is not rerouted. Under load it gets real calls.`);
+    notes.push(`${name} uses TLS, which checks the host's name, so it is not rerouted. It still gets the load.`);
     return;
   }
   const { env, reroute } = inventory.add({ sort, host, port: Number(port ?? sort.port) }, name, from);
@@ -38,7 +38,7 @@ function fromUrl({ name, value, from }: Variable, { project, variables, inventor
     if (value.includes("${"))
       notes.push(`${name} in ${from} is built from other variables. Write it out in full there.`);
   } else if (!login && PLAIN_PATH.test(rest)) {
-    env[name] = `${url.split("://", 1)[0]}://{address}${rest}`;
+    env[name] = `${isApi(sort) ? "http" : url.split("://", 1)[0]}://{address}${rest}`;
   } else {
     reroute.push(name);
     notes.push(`Export ${name} before running. Its value in ${from} may hold a secret, so it is not copied.`);

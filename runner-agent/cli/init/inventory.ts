@@ -1,5 +1,5 @@
 import type { Container } from "./compose.ts";
-import { HTTP, type Sort } from "./sorts.ts";
+import { HTTPS, isApi, type Sort } from "./sorts.ts";
 
 export interface Dependency {
   /** The name of its proxy. */
@@ -18,6 +18,8 @@ export interface Dependency {
 type Place = Pick<Dependency, "sort" | "host" | "port">;
 
 export const isLoopback = (host: string) => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(host);
+
+export const upstreamOf = ({ sort, host, port }: Place) => `${sort === HTTPS ? "https://" : ""}${host}:${port}`;
 
 const same = (a: Place, b: Place) => a.port === b.port && (a.host === b.host || [a.host, b.host].every(isLoopback));
 
@@ -63,7 +65,7 @@ export class Inventory {
       .toLowerCase()
       .replace(/_?(base_)?(ur[li]|endpoint|host)$/, "")
       .replace(/[^a-z\d]+/g, "_");
-    const base = sort === HTTP && /^[a-z]/.test(own) ? own : sort.name;
+    const base = isApi(sort) && /^[a-z]/.test(own) ? own : sort.name;
     let name = base;
     for (let count = 2; this.found.some((other) => other.name === name); count++) name = `${base}_${count}`;
     return name;

@@ -7,7 +7,11 @@ export interface Sort {
   scheme: RegExp;
 }
 
-export const HTTP: Sort = { name: "api", label: "An HTTP API", port: 80, scheme: /^https?$/i };
+export const HTTP: Sort = { name: "api", label: "An HTTP API", port: 80, scheme: /^http$/i };
+/** The service speaks plain HTTP to its proxy, which does the TLS. */
+export const HTTPS: Sort = { ...HTTP, port: 443, scheme: /^https$/i };
+
+export const isApi = (sort: Sort) => sort === HTTP || sort === HTTPS;
 
 /** `hint` matches an image or a variable's name, and `variable` is the one that a service usually reads. */
 export const SERVERS: (Sort & { hint: RegExp; variable: string })[] = [
@@ -54,4 +58,4 @@ export const SERVERS: (Sort & { hint: RegExp; variable: string })[] = [
   },
 ];
 
-export const SORTS: Sort[] = [...SERVERS, HTTP];
+export const SORTS: Sort[] = [...SERVERS, HTTP, HTTPS];

@@ -1,6 +1,6 @@
 import { stringify } from "yaml";
-import type { Dependency } from "./inventory.ts";
-import { HTTP } from "./sorts.ts";
+import { type Dependency, upstreamOf } from "./inventory.ts";
+import { isApi } from "./sorts.ts";
 
 export interface Draft {
   file: string;
@@ -45,11 +45,11 @@ function serviceLines({ command, envFiles, dependencies }: Draft): string[] {
   ];
 }
 
-const proxyLines = ({ name, sort, host, port, seen }: Dependency) => [
+const proxyLines = ({ name, sort, seen, ...place }: Dependency) => [
   `  ${comment(`${sort.label}, from ${seen.join(" and ")}`)}`,
   `  ${scalar(name)}:`,
-  `    upstream: ${scalar(`${host}:${port}`)}`,
-  ...(sort === HTTP ? ["    protocol: http"] : []),
+  `    upstream: ${scalar(upstreamOf({ sort, ...place }))}`,
+  ...(isApi(sort) ? ["    protocol: http"] : []),
 ];
 
 /** A commented service study that slows the first dependency. */

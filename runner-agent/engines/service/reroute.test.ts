@@ -18,6 +18,12 @@ test.each([
   expect(read({}, { URL: "127.0.0.1:9" }, { URL: url })).toEqual({ env: { URL: expected }, concealed });
 });
 
+test("https becomes http only where the proxy does the TLS", () => {
+  const env = { A: "https://api.example.com/v1", B: "https://api.example.com/v1" };
+  const routes = { A: "http://127.0.0.1:9", B: "127.0.0.1:9" };
+  expect(read({}, routes, env).env).toEqual({ A: "http://127.0.0.1:9/v1", B: "https://127.0.0.1:9/v1" });
+});
+
 test("files are read as people save them, the later one wins, and secrets are concealed", () => {
   const files = {
     ".env": '\uFEFFA=1\r\n# note\r\nexport API_KEY="a long key"\r\nPASSIVE=true\r\n',

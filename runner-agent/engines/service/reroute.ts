@@ -8,7 +8,7 @@ import type { UndoContext } from "../engine.ts";
 export interface Rerouting {
   /** Dotenv files, relative to the study. A later one wins. */
   files: readonly string[];
-  /** For each variable, the `host:port` to put in place of the one in its URL. */
+  /** For each variable, the `host:port` to put in its URL, or `http://host:port` where the proxy does the TLS. */
   reroute: Record<string, string>;
 }
 
@@ -38,7 +38,8 @@ export function reroutedEnv(
     if (!AUTHORITY.test(url)) {
       throw refuse(`${name} is not a URL with one host, so it cannot be rerouted. Set it under env instead.`);
     }
-    env[name] = url.replace(AUTHORITY, (_, before) => before + address);
+    const [plain, place] = [address.startsWith("http://"), address.replace("http://", "")];
+    env[name] = (plain ? url.replace(/^https:/i, "http:") : url).replace(AUTHORITY, (_, before) => before + place);
   }
   for (const [name, value] of Object.entries(env)) {
     const secret = AUTHORITY.exec(value)?.[2] ?? (looksSecret(name, value) && value);
