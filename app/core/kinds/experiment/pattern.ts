@@ -83,7 +83,7 @@ export function compilePattern(pattern: string): RegExp {
     if (take(/\./y)) return flags.includes("s") ? "[^]" : "[^\\n]";
     if (take(/\^/y)) return flags.includes("m") ? "(?<![^\\n])" : START;
     if (take(/\$/y)) return flags.includes("m") ? "(?![^\\n])" : `(?=\\n?${END})`;
-    if (take(/[*+?]/y)) fail("nothing to repeat");
+    if (take(/[*+?]|\{\d+\}|\{\d*,\d*\}/y)) fail("nothing to repeat");
     const [, letter, number] = take(/\\(?:([AZzbBdwsDWS])|(?![0-7]{3})([1-9]\d?))/y) ?? [];
     if (number) return `\\k<g${number}>`;
     if (!letter) return `[${cases(character(), flags).map(code).join("")}]`;
