@@ -11,11 +11,19 @@ export const identify = createMiddleware<Env>(async (c, next) => {
   await next();
 });
 
-export const limitSize = bodyLimit({
-  maxSize: LIMITS.bodyBytes,
-  onError() {
-    throw new Denial(413, "too-large", "A request body may hold 4 MiB at most. Send less at a time.");
-  },
+function tooLarge(): never {
+  throw new Denial(413, "too-large", "A request body may hold 4 MiB at most. Send less at a time.");
+}
+
+const limitStream = bodyLimit({ maxSize: LIMITS.bodyBytes, onError: tooLarge });
+
+export const limitSize = createMiddleware(async (c, next) => {
+  const length = Number(c.req.header("content-length") ?? Number.NaN);
+  if (Number.isNaN(length)) return limitStream(c, next);
+  if (length <= LIMITS.bodyBytes) return next();
+  // A client that is cut off while it sends never reads why, so a modest excess is taken in and dropped.
+  if (length <= 8 * LIMITS.bodyBytes) await c.req.raw.body?.pipeTo(new WritableStream());
+  tooLarge();
 });
 
 async function keyed(call: Call, request: Request, written: string): Promise<Call["request"]> {

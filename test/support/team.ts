@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { project } from "./cli.ts";
 import { until } from "./wait.ts";
 
@@ -38,8 +39,11 @@ export async function roles(url, send = fetch) {
 
 /** Resolves to the address of a launched `serve`, once it listens. */
 export async function served({ output, child }) {
-  await until(() => output.stdout.includes("/docs") || child.exitCode !== null);
-  if (child.exitCode !== null) throw new Error(output.stderr);
+  // Not `until`, as benchmarks use this outside Vitest.
+  while (!output.stdout.includes("/docs")) {
+    if (child.exitCode !== null) throw new Error(output.stderr);
+    await sleep(25);
+  }
   return /http:[^\s,]+/.exec(output.stdout)[0];
 }
 

@@ -31,7 +31,7 @@ export function studies(plane) {
     });
 
     test("a body over 4 MiB is refused", async () => {
-      const reply = await plane.as.author.post("/v1/studies", "x".repeat(4 * 2 ** 20 + 1), { connection: "close" });
+      const reply = await plane.as.author.post("/v1/studies", "x".repeat(4 * 2 ** 20 + 1));
       expect([reply.status, reply.json.error.type]).toEqual([413, "too-large"]);
     });
 
