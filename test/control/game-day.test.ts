@@ -9,12 +9,16 @@ description: Orders are still served when the cache is wiped.
 steady-state-hypothesis:
   title: Orders are served
   probes:
-    - { type: probe, name: serve, tolerance: 0, provider: { type: process, path: sh, arguments: [serve.sh] } }
+    - { type: probe, name: serve, tolerance: 0, provider: { type: process, path: sh, arguments: [chaos/serve.sh] } }
 method:
-  - { type: action, name: wipe, provider: { type: process, path: rm, arguments: [cache.txt] }, pauses: { after: 1 } }
+  - { type: action, name: wipe, provider: { type: process, path: rm, arguments: [chaos/cache.txt] }, pauses: { after: 1 } }
 `;
-const FILES = { "chaos/study.yaml": STUDY, "chaos/cache.txt": "warm", "chaos/serve.sh": "cat cache.txt || echo cold" };
-const FRAGILE = "cat cache.txt";
+const FILES = {
+  "chaos/study.yaml": STUDY,
+  "chaos/cache.txt": "warm",
+  "chaos/serve.sh": "cat chaos/cache.txt || echo cold",
+};
+const FRAGILE = "cat chaos/cache.txt";
 const SANDBOX = has("bwrap") ? [] : ["--sandbox", "none"];
 
 test("one person scopes, another approves, a runner runs the pinned commit, and an agent reads the report", async () => {
@@ -38,13 +42,18 @@ test("one person scopes, another approves, a runner runs the pinned commit, and 
   await t.report({ run_id });
 
   const { code, json: report } = await t.agent(["report", study_id], t.env("viewer"));
-  expect([code, report.run_id, report.outcome, report.conclusive], JSON.stringify(report.journal ?? report)).toEqual([0, run_id, "passed", true]);
+  expect([code, report.run_id, report.outcome, report.conclusive]).toEqual([0, run_id, "passed", true]);
   t.write("../bundle.json", (await t.run(["export", run_id], t.env("viewer"))).stdout);
   expect((await t.agent(["verify", "../bundle.json"])).code).toBe(0);
   expect((await t.agent(["run", study_id], t.env("author"))).code).toBe(11);
 
   const { items } = (await t.agent(["audit"], t.env("viewer"))).json;
-  expect(items.slice(0, 5).map(({ person, action }) => `${person} ${action}`).reverse()).toEqual([
+  expect(
+    items
+      .slice(0, 5)
+      .map(({ person, action }) => `${person} ${action}`)
+      .reverse(),
+  ).toEqual([
     "author study.created",
     "approver consent.given",
     "author run.queued",

@@ -107,7 +107,9 @@ test("with the API down as a run ends, a restarted runner delivers each event on
     return forward();
   });
   const run = await t.queueMarked("outage");
-  await until(async () => (await t.get(`/runs/${run.run_id}/events`)).events.some(({ type }) => type === "method.started"));
+  await until(async () =>
+    (await t.get(`/runs/${run.run_id}/events`)).events.some(({ type }) => type === "method.started"),
+  );
   await until(run.isOn);
   await t.stopServer("SIGKILL");
   run.release();
@@ -183,7 +185,9 @@ test("a halt survives a restart, and shows the runner that has not confirmed it"
   const ask = async (...args) => (await t.agent(args, t.env("viewer"))).json;
   expect(await ask("halt", "--status")).toMatchObject({ halted: true, unconfirmed: [{ runner: offline.name }] });
   expect((await ask("runners")).items.find(({ name }) => name === offline.name).status).toBe("unconfirmed");
-  expect((await ask("audit", "--action", "halt")).items).toMatchObject([{ person: "viewer", detail: { reason: "checkout is down" } }]);
+  expect((await ask("audit", "--action", "halt")).items).toMatchObject([
+    { person: "viewer", detail: { reason: "checkout is down" } },
+  ]);
   expect((await t.agent(["resume"], t.env("approver"))).code).toBe(1);
 
   offline.child.kill("SIGCONT");

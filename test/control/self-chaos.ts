@@ -27,7 +27,8 @@ const SILENCE_MS = 8_000;
 export async function selfChaos({ seed, runs: count, killEveryMs }) {
   const folder = mkdtempSync(join(tmpdir(), "shakedown-chaos-"));
   const database = join(folder, "server.db");
-  const serve = (port) => launch(["serve", "--port", port, "--database", database], { env: { SHAKEDOWN_ADMIN_TOKEN: ADMIN_TOKEN } });
+  const serve = (port) =>
+    launch(["serve", "--port", port, "--database", database], { env: { SHAKEDOWN_ADMIN_TOKEN: ADMIN_TOKEN } });
   const sides = [serve("0")];
   const url = await served(sides[0]);
   const as = await roles(url);
@@ -40,7 +41,10 @@ export async function selfChaos({ seed, runs: count, killEveryMs }) {
   const repeat = seeded(seed, "repeats");
   const relay = await startRelay(url, async ({ route, path, body }, forward) => {
     // A twin either races its original or comes well after it.
-    if (repeat() < 0.2) sleep(repeat() < 0.5 ? 0 : 1000).then(() => ++tally.repeats && forward()).catch(() => {});
+    if (repeat() < 0.2)
+      sleep(repeat() < 0.5 ? 0 : 1000)
+        .then(() => ++tally.repeats && forward())
+        .catch(() => {});
     const reply = await forward();
     const stored = route === "events" ? body.events.filter(({ seq }) => seq <= reply.json.acknowledged) : [];
     for (const { hash } of stored) acknowledged.set(`${path.split("/")[3]} ${hash}`, 0);
@@ -51,7 +55,9 @@ export async function selfChaos({ seed, runs: count, killEveryMs }) {
   const armed = await Promise.all(FAULTS.map(arm));
   const runnerEnv = { SHAKEDOWN_SERVER: `http://${proxy.address}`, SHAKEDOWN_TOKEN: as.runner.token, TMPDIR: folder };
   const runner = (side) =>
-    launch(["runner", "--sandbox", "none", "--jobs", "3"], { env: { ...runnerEnv, SHAKEDOWN_HOME: join(folder, `runner-${side}`) } });
+    launch(["runner", "--sandbox", "none", "--jobs", "3"], {
+      env: { ...runnerEnv, SHAKEDOWN_HOME: join(folder, `runner-${side}`) },
+    });
 
   const runs = [];
   const watch = setInterval(() => {
@@ -81,7 +87,8 @@ export async function selfChaos({ seed, runs: count, killEveryMs }) {
       sides[side] = side === 0 ? serve(new URL(url).port) : runner(side);
     }
     await served(sides[0]);
-    for (const deadline = Date.now() + DEAD_MAN_MS; runs.some((run) => run.isOn()) && Date.now() < deadline; ) await sleep(100);
+    for (const deadline = Date.now() + DEAD_MAN_MS; runs.some((run) => run.isOn()) && Date.now() < deadline; )
+      await sleep(100);
 
     const broken = tally.longestFaultMs > DEAD_MAN_MS ? ["a fault outlived the dead-man limit"] : [];
     const outcomes = {};

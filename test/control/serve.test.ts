@@ -39,7 +39,9 @@ test("what keeps a server from starting is named", async () => {
 
 test("a token over its rate is refused, but can still halt, and slows no other", async () => {
   const { as } = await team({}, { serve: ["--rate-limit", "1"] });
-  const refused = await until(async () => (await Promise.all([1, 2, 3, 4, 5].map(() => as.viewer.get("/v1/me")))).find(({ status }) => status === 429));
+  const refused = await until(async () =>
+    (await Promise.all([1, 2, 3, 4, 5].map(() => as.viewer.get("/v1/me")))).find(({ status }) => status === 429),
+  );
   expect(refused.headers.get("retry-after")).toBe("1");
   expect([(await as.viewer.put("/v1/halt")).status, (await as.author.get("/v1/me")).status]).toEqual([200, 200]);
 });

@@ -35,7 +35,10 @@ test("no write is lost after another process has kept the database busy", async 
   await sql("create table notes (text)");
   const other = new Database(path);
   other.exec("begin immediate");
-  const writes = [$client.batch(["insert into notes values ('batch')"]), $client.execute("insert into notes values ('single')")];
+  const writes = [
+    $client.batch(["insert into notes values ('batch')"]),
+    $client.execute("insert into notes values ('single')"),
+  ];
   // The first attempt blocks this thread until it fails, so the lock is still held then.
   setTimeout(() => other.exec("commit"), 100);
   await Promise.all(writes);
@@ -60,7 +63,10 @@ test("a local run whose CLI died in the queue blocks nothing, and is closed", as
   expect(await l.claim(abandoned)).toBeNull();
   expect((await l.get(`/runs/${(await l.finish(abandoned)).run_id}`)).outcome).toBe("passed");
   await l.expire(abandoned);
-  expect(await l.get(`/runs/${abandoned.run_id}/report`)).toMatchObject({ outcome: "aborted", cleanup: { status: "clean" } });
+  expect(await l.get(`/runs/${abandoned.run_id}/report`)).toMatchObject({
+    outcome: "aborted",
+    cleanup: { status: "clean" },
+  });
 });
 
 test("prune removes what is old, and keeps what is recent, approved, scheduled or still locked", async () => {
@@ -120,7 +126,10 @@ test("a database from a newer version is refused", async () => {
 test("the embedded migrations are those in drizzle/, and lead to the schema", async () => {
   const read = (name) => readFileSync(join(ROOT, "drizzle", name), "utf8");
   const { entries } = JSON.parse(read("meta/_journal.json"));
-  const statementsOf = (tag) => read(`${tag}.sql`).split("--> statement-breakpoint").map((each) => each.trim());
+  const statementsOf = (tag) =>
+    read(`${tag}.sql`)
+      .split("--> statement-breakpoint")
+      .map((each) => each.trim());
   expect(migrations).toEqual(entries.map(({ tag }) => ({ name: tag, statements: statementsOf(tag) })));
   const last = JSON.parse(read(`meta/${entries.at(-1).tag.slice(0, 4)}_snapshot.json`));
   expect(await generateSQLiteMigration(last, await generateSQLiteDrizzleJson(schema))).toEqual([]);

@@ -87,7 +87,8 @@ describe("the limits of the free plan", () => {
     const job = await step.running();
     const output = Array(10_000).fill(["output", { source: "service", text: "x".repeat(2000) }]);
     const events = chain(job, [STARTED, ...output, ...PASSING.slice(1)]);
-    for (let at = 0; at < events.length; at += 1000) await within(SUBREQUESTS, () => step.send(job, events.slice(at, at + 1000)));
+    for (let at = 0; at < events.length; at += 1000)
+      await within(SUBREQUESTS, () => step.send(job, events.slice(at, at + 1000)));
     const bundle = await within(SUBREQUESTS, () => step.get(`/runs/${job.run_id}/bundle`));
     expect([bundle.report.outcome, bundle.events.length]).toEqual(["passed", events.length]);
     await verifyBundle(bundle);

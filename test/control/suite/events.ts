@@ -16,7 +16,11 @@ export function events(plane) {
       expect(await acknowledged(0, 2)).toBe(4);
       expect(await Promise.all([acknowledged(2), acknowledged(4), acknowledged(0)])).toEqual(Array(3).fill(all.length));
       expect(await get(`/runs/${job.run_id}/events`)).toEqual({ events: all, next: all.length, done: true });
-      expect(await get(`/runs/${job.run_id}/events?after=1&limit=2`)).toEqual({ events: all.slice(1, 3), next: 3, done: false });
+      expect(await get(`/runs/${job.run_id}/events?after=1&limit=2`)).toEqual({
+        events: all.slice(1, 3),
+        next: 3,
+        done: false,
+      });
       expect((await get(`/audit?subject=${job.run_id}&action=run.finished`)).items).toHaveLength(1);
       expect((await get(`/runs/${job.run_id}/late-events`)).events).toEqual([]);
     });
@@ -48,7 +52,9 @@ export function events(plane) {
       const headers = { authorization, accept: "text/event-stream", "last-event-id": "2" };
       const { body } = await fetch(`${plane.url}/v1/runs/${job.run_id}/events?limit=5`, { headers });
       const seen = [];
-      for await (const message of body.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream())) {
+      for await (const message of body
+        .pipeThrough(new TextDecoderStream())
+        .pipeThrough(new EventSourceParserStream())) {
         seen.push(message.event ?? JSON.parse(message.data));
         if (message.id === "3") await send(job, all);
       }
@@ -64,7 +70,12 @@ export function events(plane) {
       const bundle = await get(`/runs/${run_id}/bundle`);
       expect(bundle).toMatchObject({ report, consents: [{ person: "approver" }] });
       await verifyBundle(bundle);
-      for (const [format, type] of Object.entries({ text: "plain", markdown: "markdown", junit: "xml", html: "html" })) {
+      for (const [format, type] of Object.entries({
+        text: "plain",
+        markdown: "markdown",
+        junit: "xml",
+        html: "html",
+      })) {
         const { headers, text } = await plane.as.viewer.get(`/v1/runs/${run_id}/report?format=${format}`);
         expect(headers.get("content-type")).toContain(`/${type}`);
         expect(text).toContain("The steady state held");
@@ -81,9 +92,14 @@ export function events(plane) {
     test("runs of one name are compared, and form a trend", async () => {
       const file = studyFile();
       const [a, b] = [await passed(file), await passed(file)];
-      expect(await get(`/compare?a=${a.run_id}&b=${b.study_id}`)).toMatchObject({ comparable: true, regression: false });
+      expect(await get(`/compare?a=${a.run_id}&b=${b.study_id}`)).toMatchObject({
+        comparable: true,
+        regression: false,
+      });
       const { items } = await get(`/trend?name=${a.plan.name}`);
-      expect(items).toMatchObject([a, b].map(({ run_id }) => ({ run_id, conclusive: true, measures: expect.any(Array) })));
+      expect(items).toMatchObject(
+        [a, b].map(({ run_id }) => ({ run_id, conclusive: true, measures: expect.any(Array) })),
+      );
     });
   });
 }

@@ -38,7 +38,10 @@ export function jobs(plane) {
     test("runs that share a lock never overlap", async () => {
       const first = await running(studyFile(undefined, { lock: "shared" }));
       const second = await queued(studyFile(undefined, { lock: "shared" }));
-      const { json } = await plane.as.runner.post("/v1/jobs/claim", claimRequest(second.runs_on, { run_id: second.run_id }));
+      const { json } = await plane.as.runner.post(
+        "/v1/jobs/claim",
+        claimRequest(second.runs_on, { run_id: second.run_id }),
+      );
       expect(json).toEqual({ job: null, waiting: expect.stringContaining(first.run_id) });
       await send(first, chain(first, PASSING));
       expect((await claim(second)).run_id).toBe(second.run_id);

@@ -14,8 +14,18 @@ const ACCESS = {
   ]
     .map((path) => `GET ${path}`)
     .concat("PUT /halt"),
-  [AUTHORS]: ["POST /studies", "POST /studies/{id}/runs", "POST /runs/{id}/cancel", "POST /schedules", "DELETE /schedules/{id}"],
-  "approver admin": ["POST /studies/{id}/consents", "DELETE /studies/{id}/consents", "DELETE /studies/{id}/consents/{consent}"],
+  [AUTHORS]: [
+    "POST /studies",
+    "POST /studies/{id}/runs",
+    "POST /runs/{id}/cancel",
+    "POST /schedules",
+    "DELETE /schedules/{id}",
+  ],
+  "approver admin": [
+    "POST /studies/{id}/consents",
+    "DELETE /studies/{id}/consents",
+    "DELETE /studies/{id}/consents/{consent}",
+  ],
   "runner admin": ["POST /jobs/claim", "POST /runs/{id}/start", "POST /runs/{id}/heartbeat", "POST /runs/{id}/events"],
   admin: [
     ...["POST /tokens", "GET /tokens", "DELETE /tokens/{id}", "DELETE /runs/{id}/lock", "POST /prune", "DELETE /halt"],
@@ -40,10 +50,14 @@ export function roles(plane) {
     test("the OpenAPI document lists exactly those routes and roles, and needs no token", async () => {
       const { json, text } = await caller(plane.url).get("/openapi.json");
       const listed = Object.entries(json.paths).flatMap(([path, item]) =>
-        Object.entries(item).map(([method, each]) => [`${method.toUpperCase()} ${path.slice(3)}`, each["x-roles"].join(" ")]),
+        Object.entries(item).map(([method, each]) => [
+          `${method.toUpperCase()} ${path.slice(3)}`,
+          each["x-roles"].join(" "),
+        ]),
       );
       expect(listed.sort()).toEqual(ROUTES.toSorted());
-      for (const [, name] of text.matchAll(/#\/components\/schemas\/(\w+)/g)) expect(json.components.schemas).toHaveProperty(name);
+      for (const [, name] of text.matchAll(/#\/components\/schemas\/(\w+)/g))
+        expect(json.components.schemas).toHaveProperty(name);
     });
 
     test("the docs load nothing from elsewhere, the console answers, and MCP needs a token", async () => {

@@ -103,7 +103,10 @@ export function studies(plane) {
       const replies = await Promise.all(Array.from({ length: 6 }, () => queue(study)));
       expect(replies.map(({ status }) => status).sort()).toEqual([201, 201, 409, 409, 409, 409]);
       expect((await queue(study)).json.detail).toContain("used up");
-      expect(await get(`/studies/${study.study_id}`)).toMatchObject({ approved: false, consents: [{ status: "used" }] });
+      expect(await get(`/studies/${study.study_id}`)).toMatchObject({
+        approved: false,
+        consents: [{ status: "used" }],
+      });
     });
 
     test.each([

@@ -33,7 +33,8 @@ export function team(plane) {
 
   describe("tokens", () => {
     test("one is stored hashed, and stops working when it is revoked or has expired", async () => {
-      const make = async (more) => (await plane.as.admin.post("/v1/tokens", { name: "ci", role: "viewer", ...more })).json;
+      const make = async (more) =>
+        (await plane.as.admin.post("/v1/tokens", { name: "ci", role: "viewer", ...more })).json;
       const me = ({ token }) => caller(plane.url, token).get("/v1/me");
       const made = await make();
       expect((await me(made)).json).toEqual({ name: "ci", role: "viewer" });
@@ -97,12 +98,16 @@ export function team(plane) {
       async function fire() {
         await plane.sql("update schedules set next_at = ? where id = ?", ++due, schedule_id);
         return eventually(async () =>
-          (await get("/schedules")).items.find((each) => each.schedule_id === schedule_id && new Date(each.next_at) > due),
+          (await get("/schedules")).items.find(
+            (each) => each.schedule_id === schedule_id && new Date(each.next_at) > due,
+          ),
         );
       }
       const { last_run_id } = await fire();
       expect((await fire()).last_error).toContain("had not ended");
-      expect((await get(`/runs?study_id=${study.study_id}`)).items).toMatchObject([{ run_id: last_run_id, requested_by: schedule_id }]);
+      expect((await get(`/runs?study_id=${study.study_id}`)).items).toMatchObject([
+        { run_id: last_run_id, requested_by: schedule_id },
+      ]);
       await plane.as.author.post(`/v1/runs/${last_run_id}/cancel`);
       await plane.as.approver.delete(`/v1/studies/${study.study_id}/consents`);
       expect((await fire()).last_error).toContain("revoked");
@@ -118,9 +123,15 @@ export function team(plane) {
       const news = () => received.map(({ body, headers }) => new Webhook(secret).verify(body, headers));
       const ours = () => news().filter(({ data }) => (data.run_id ?? run_id) === run_id);
       await eventually(() => ours().length === 4);
-      expect(ours().map(({ type }) => type).sort()).toEqual(["consent.wanted", "halt", "run.finished", "run.started"]);
+      expect(
+        ours()
+          .map(({ type }) => type)
+          .sort(),
+      ).toEqual(["consent.wanted", "halt", "run.finished", "run.started"]);
       expect(ours().find(({ type }) => type === "run.finished").data.outcome).toBe("passed");
-      expect((await plane.as.admin.get("/v1/webhooks")).text + JSON.stringify(await get("/audit"))).not.toContain("private-part");
+      expect((await plane.as.admin.get("/v1/webhooks")).text + JSON.stringify(await get("/audit"))).not.toContain(
+        "private-part",
+      );
     });
 
     test("a failed delivery is tried again under the same id, and a name stays text in Slack", async () => {
