@@ -71,7 +71,7 @@ describe.runIf(has("openssl"))("scoping an Azure study", () => {
   test.each([
     [14, /no resource for any leg/, { azure: { filters: { zones: 3 } } }],
     [10, /lasts 15 min .* watched for 60 s/, { azure: { parameters: {} } }],
-    [10, /sets abrupt to false/, { azure: { action_parameters: { abrupt: true } } }],
+    [14, /sets abrupt to false/, { azure: { action_parameters: { abrupt: true } } }],
     [10, /"vmUp" needs a resource/, { azure: { filters: {} } }],
     [21, /0.05 events/, { exposure: { events_per_second: 0.05 } }],
   ])("stops with %i on Azure's plan, and deletes the preflight: %s", async (exit, message, file) => {

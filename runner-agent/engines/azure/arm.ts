@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { messageOf, Refusal } from "../../../app/core/errors.ts";
 import type { AzureEvents } from "../../../app/core/kinds/azure/events.ts";
-import { among, same } from "../../../app/core/kinds/azure/resource-id.ts";
+import { same } from "../../../app/core/kinds/azure/resource-id.ts";
+import { AzureError, hasEnded, hasFailed, ifAbsent, unlessRefusal } from "./failure.ts";
 import type { Site } from "./site.ts";
 import { limited, type Reply, type Request, type Transport } from "./transport.ts";
-import { Failure, Operation } from "./wire.ts";
+import { Operation } from "./wire.ts";
 
 const ATTEMPTS = 5;
 const REQUEST_MS = 30_000;
@@ -12,41 +13,6 @@ const REQUEST_MS = 30_000;
 const POLLS = 120;
 const PAGES = 1000;
 const PASSING = [429, 500, 502, 503, 504];
-const FAILED = ["Failed", "Canceled", "Cancelled"];
-// A validation ends on words of its own, at which a generic poller would never stop.
-const ENDED = [
-  "Succeeded",
-  "PartiallySucceeded",
-  "RequiresAttention",
-  "NoResolvedResources",
-  "WhatIfCompleted",
-  ...FAILED,
-];
-
-export const hasEnded = (state: string | null | undefined): boolean => among(state, ENDED);
-export const hasFailed = (state: string | null | undefined): boolean => among(state, FAILED);
-
-/** Azure's own answer that something failed. */
-export class AzureError extends Error {
-  readonly status: number;
-  readonly code: string | null;
-
-  constructor(kind: string, { status, body }: Reply) {
-    const { code = null, message } = Failure.safeParse(body).data?.error ?? {};
-    const said = message ?? (typeof body === "string" ? body : "");
-    super(
-      `Azure answered ${kind} with ${[status, code].filter(Boolean).join(" ")}${said ? `: ${said.slice(0, 1000)}` : "."}`,
-    );
-    this.status = status;
-    this.code = code;
-  }
-}
-
-/** For `catch`: only a 404 shows that something is not there. */
-export function ifAbsent(error: unknown): null {
-  if (error instanceof AzureError && error.status === 404) return null;
-  throw error;
-}
 
 export interface Call extends Request {
   /** It is not safe to send twice. */
@@ -198,20 +164,5 @@ export class Arm {
         if (error instanceof Refusal || round === 2) throw refused ?? error;
       }
     }
-  }
-}
-
-/** For `catch`: keeps a failure as a value, but lets a pause or a missing credential through. */
-export function unlessRefusal(error: unknown): Error {
-  if (error instanceof Refusal) throw error;
-  return error instanceof Error ? error : new Error(messageOf(error));
-}
-
-/** Turns whatever goes wrong in `job` into the refusal that `refuse` makes of it. */
-export async function refusing<T>(refuse: (message: string) => Refusal, job: () => Promise<T>): Promise<T> {
-  try {
-    return await job();
-  } catch (error) {
-    throw refuse(messageOf(unlessRefusal(error)));
   }
 }

@@ -5,9 +5,10 @@ import type { Target } from "../../../app/core/kinds/azure/file.ts";
 import { lowerSet } from "../../../app/core/kinds/azure/resource-id.ts";
 import type { AzureStudy } from "../../../app/core/kinds/azure/spec.ts";
 import { workspaceId } from "../../../app/core/kinds/azure/targeting.ts";
-import { type Arm, refusing, unlessRefusal } from "./arm.ts";
+import type { Arm } from "./arm.ts";
 import { choose, formatAction, formatScenario, listActions, listScenarios } from "./catalogue.ts";
 import { chaosUrl } from "./configuration.ts";
+import { refusing, unlessRefusal } from "./failure.ts";
 import { Resource } from "./wire.ts";
 import { evaluationStatus, resolveWorkspace, type WorkspaceWishes } from "./workspace.ts";
 

@@ -4,8 +4,9 @@ import { few } from "../../../app/core/kinds/azure/legs.ts";
 import { formatGrants, given, grantPhrase } from "../../../app/core/kinds/azure/phrases.ts";
 import { same } from "../../../app/core/kinds/azure/resource-id.ts";
 import type { AzureSpec } from "../../../app/core/kinds/azure/spec.ts";
-import { type Arm, refusing } from "./arm.ts";
+import type { Arm } from "./arm.ts";
 import { createConfiguration, fixPermissions, rolesOf, type Validated, validate } from "./configuration.ts";
+import { refusing } from "./failure.ts";
 import { assignmentsOf } from "./roles.ts";
 import type { Holdings } from "./undo.ts";
 

@@ -2,7 +2,8 @@ import { hashOf } from "../../../app/core/hash.ts";
 import type { Grants } from "../../../app/core/kinds/azure/discovery.ts";
 import { nameOf, same, sortedSet } from "../../../app/core/kinds/azure/resource-id.ts";
 import { API_VERSIONS } from "../../../app/core/kinds/azure/spec.ts";
-import { type Arm, AzureError } from "./arm.ts";
+import type { Arm } from "./arm.ts";
+import { AzureError } from "./failure.ts";
 import { RoleAssignment } from "./wire.ts";
 
 type Role = Grants["roles"][number];

@@ -1,7 +1,9 @@
+import { messageOf } from "../../../app/core/errors.ts";
 import type { RunState } from "../../../app/core/kinds/azure/events.ts";
 import { Guid, nameOf, same } from "../../../app/core/kinds/azure/resource-id.ts";
-import { type Arm, hasEnded, ifAbsent, unlessRefusal } from "./arm.ts";
+import type { Arm } from "./arm.ts";
 import { chaosUrl } from "./configuration.ts";
+import { hasEnded, ifAbsent, unlessRefusal } from "./failure.ts";
 import { readLimit } from "./site.ts";
 import { errorsOf, Run, RunReference } from "./wire.ts";
 
@@ -12,7 +14,7 @@ const SEARCHES = 6;
 export const runsPath = (configuration: string): string => configuration.replace(/\/configurations\/[^/]+$/, "/runs");
 
 export function stateOf({ properties: run }: Run): RunState {
-  const legs = run.scenarioRunSummary?.map(({ actionUrn, state, startedAt, completedAt, resources }) => ({
+  const legs = run.scenarioRunSummary.map(({ actionUrn, state, startedAt, completedAt, resources }) => ({
     name: actionUrn,
     state,
     started_at: startedAt,
@@ -24,8 +26,7 @@ export function stateOf({ properties: run }: Run): RunState {
     final: hasEnded(run.status),
     started_at: run.startTime,
     ended_at: run.endTime,
-    resources: run.resources,
-    legs: legs ?? null,
+    legs,
     errors: errorsOf(run.errors, run.executionErrors),
   };
 }
@@ -108,7 +109,7 @@ async function cancelUntilEnded(arm: Arm, configuration: string, id: string): Pr
   let absent = 0;
   let trouble = "";
   const note = (error: unknown) => {
-    trouble = unlessRefusal(error).message;
+    trouble = messageOf(error);
     return undefined;
   };
   const ended = async () => {
@@ -124,7 +125,7 @@ async function cancelUntilEnded(arm: Arm, configuration: string, id: string): Pr
     return run ? hasEnded(run.properties.status) && { state: stateOf(run) } : absent === SEARCHES && { state: null };
   };
   const { state } = await arm.poll("the run to end", ended, ENDING.tries).catch((error) => {
-    throw new Error(`Run ${id} was not seen to end. ${trouble || unlessRefusal(error).message}`);
+    throw new Error(`Run ${id} was not seen to end. ${trouble || messageOf(error)}`);
   });
   return state;
 }

@@ -1,11 +1,14 @@
 import * as z from "zod";
+import { messageOf } from "../../../app/core/errors.ts";
 import { Grants } from "../../../app/core/kinds/azure/discovery.ts";
 import { formatGrants } from "../../../app/core/kinds/azure/phrases.ts";
 import { nameOf, same, sortedSet } from "../../../app/core/kinds/azure/resource-id.ts";
 import { quote } from "../../process/shell.ts";
 import type { Ledger, LedgerEntry } from "../engine.ts";
-import { type Arm, hasEnded, unlessRefusal } from "./arm.ts";
+import type { Arm } from "./arm.ts";
 import { chaosUrl, deleteConfiguration, latestFix, rolesOf } from "./configuration.ts";
+import { Unanswered } from "./exchange.ts";
+import { hasEnded } from "./failure.ts";
 import { assignmentsOf, revoke } from "./roles.ts";
 import { confirmEnded, endRun, runsPath } from "./runs.ts";
 import { Site } from "./site.ts";
@@ -36,7 +39,8 @@ export async function settle(arm: Arm, { configuration, thing, live }: Debt) {
     await (thing.type === "roles" ? revokeGrants(arm, configuration, thing) : deleteConfiguration(arm, configuration));
     return null;
   } catch (error) {
-    throw new Error(`${unlessRefusal(error).message} By hand: ${byHand(arm, { configuration, thing, live })}`);
+    if (error instanceof Unanswered) throw error;
+    throw new Error(`${messageOf(error)} By hand: ${byHand(arm, { configuration, thing, live })}`);
   }
 }
 

@@ -129,13 +129,10 @@ export const Run = z.object({
     status: z.string(),
     startTime: Time,
     endTime: Time,
-    resources: Ids,
     errors: Errors,
     executionErrors: ScenarioErrors,
-    scenarioRunSummary: orNull(
-      z.array(
-        z.object({ actionUrn: z.string(), state: z.string(), startedAt: Time, completedAt: Time, resources: Ids }),
-      ),
+    scenarioRunSummary: listed(
+      z.object({ actionUrn: z.string(), state: z.string(), startedAt: Time, completedAt: Time, resources: Ids }),
     ),
   }),
 });

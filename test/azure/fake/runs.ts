@@ -30,7 +30,7 @@ function view(run) {
     endTime,
     scenarioRunSummary: summary,
   };
-  return { name: run.id, properties: { ...properties, resources: summary.flatMap(({ resources }) => resources) } };
+  return { name: run.id, properties: { ...properties, resources: run.discovered } };
 }
 
 export function runRoutes({ route, operation }, estate) {
@@ -46,7 +46,7 @@ export function runRoutes({ route, operation }, estate) {
       startedAt: Date.now(),
       endsAt: Date.now() + steps[0].ms,
     };
-    estate.runs.push(run);
+    estate.runs.push(Object.assign(run, { discovered: estate.resources.map(({ id }) => ({ id })) }));
     estate.onRun(run);
     if (estate.executeLocation === "operation")
       return operation(url, "location", { result: { name: randomUUID(), properties: { runId: run.id } } });

@@ -24,7 +24,7 @@ export function baselineObjection({ question, safety, mechanism }: AzureSpec, ev
     if (tripped) unmet.push(`the stop rule ${formatPredicate(rule)} was already met (${formatValue(value)})`);
   }
   if (mechanism) {
-    const { holds, detail } = probeIn(mechanism.probe, evidence("baseline", mechanism.probe.signal));
+    const { holds, detail } = probeIn("baseline", mechanism.probe, evidence);
     if (holds === null) unread.push(`the mechanism probe ${formatProbe(mechanism.probe)} was ${detail}`);
     if (holds)
       unmet.push(`the mechanism probe ${formatProbe(mechanism.probe)} could prove nothing, being already ${detail}`);

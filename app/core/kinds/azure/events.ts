@@ -27,11 +27,8 @@ export interface RunState {
   final: boolean;
   started_at: number | null;
   ended_at: number | null;
-  resources: string[];
-  /** Null when Azure gave no summary. */
-  legs:
-    | { name: string; state: string; started_at: number | null; ended_at: number | null; resources: string[] }[]
-    | null;
+  /** The only account of what was touched: a run's own `resources` are all that it discovered. */
+  legs: { name: string; state: string; started_at: number | null; ended_at: number | null; resources: string[] }[];
   errors: string[];
 }
 

@@ -2,11 +2,12 @@ import type { Kind } from "../../kind.ts";
 import { describe } from "./describe.ts";
 import type { AzureEvents } from "./events.ts";
 import { gates } from "./gates.ts";
-import { type AzureSections, judge } from "./judge.ts";
+import { judge } from "./judge.ts";
 import { planLimitations } from "./limitations.ts";
 import { measure } from "./measure.ts";
 import { isGrantPhrase } from "./phrases.ts";
 import { narrate, present } from "./present.ts";
+import type { AzureSections } from "./sections.ts";
 import { type AzureSpec, freeze } from "./spec.ts";
 
 export { AzureFile } from "./file.ts";

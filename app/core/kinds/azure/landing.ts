@@ -7,7 +7,7 @@ const started = ({ state }: { state: string }) => !among(state, ["Pending", "Ski
 
 /** What the run acted on, by Azure's own account. `Succeeded` alone shows nothing: a run with no target succeeds too. */
 export const touchedBy = (run: RunState): string[] =>
-  sortedSet(run.legs?.filter(started).flatMap((leg) => leg.resources) ?? run.resources);
+  sortedSet(run.legs.filter(started).flatMap((leg) => leg.resources));
 
 /** What the run touched that is neither a target of the plan nor a part of one. */
 export function collateral(legs: readonly Leg[], run: RunState): string[] {
@@ -23,10 +23,9 @@ export function legOutcomes(legs: readonly Leg[], run: RunState | null) {
     .filter((leg) => leg.targets.length > 0)
     .map(({ name, fault, targets }) => {
       const entry =
-        run?.legs?.find((each) => same(each.name, name)) ??
-        run?.legs?.find((each) => faultKey(each.name) === faultKey(fault ?? name));
-      const listed = new Set(run && !run.legs ? run.resources : []);
-      const hits = entry && started(entry) ? entry.resources.length : targets.filter(({ id }) => listed.has(id)).length;
+        run?.legs.find((each) => same(each.name, name)) ??
+        run?.legs.find((each) => faultKey(each.name) === faultKey(fault ?? name));
+      const hits = entry && started(entry) ? entry.resources.length : 0;
       return {
         name,
         fault,

@@ -1,7 +1,9 @@
+import { ofType } from "../../events.ts";
 import type { Note } from "../../outcome.ts";
 import { formatDuration, plural } from "../../units.ts";
 import { formatExposure } from "./exposure.ts";
 import { executable, few, targetsOf } from "./legs.ts";
+import type { Events, Observed } from "./observe.ts";
 import { actionParameterProblems } from "./readiness.ts";
 import { same } from "./resource-id.ts";
 import { yields } from "./signal.ts";
@@ -80,5 +82,40 @@ export function planLimitations(spec: AzureSpec): Note[] {
       "external-adapter",
       spec.adapter === "external" && "Every answer from Azure is relayed by the host, and is only as true as the host.",
     ],
+  );
+}
+
+/** What the run itself fell short of showing. */
+export function runLimitations(
+  spec: AzureSpec,
+  { readings, mechanism, scenario_run: run, windows }: Observed,
+  events: Events,
+): Note[] {
+  const validated = ofType(events, "azure.validated")[0]?.data;
+  const others = validated?.other_active_runs ?? [];
+  const lacking = [windows.inject, windows.recovery].flatMap((window) =>
+    Object.entries(window?.signals ?? {}).flatMap(([name, { count, gaps }]) => (count === 0 || gaps > 0 ? name : [])),
+  );
+  const coarse = readings.find(({ window, step_ms, from, to }) => window === "inject" && (step_ms ?? 0) > to - from);
+  const left = ofType(events, "undo.played").flatMap(({ data }) => (data.ok ? [] : data.description));
+  const drifted = validated && validated.effective_plan_hash !== spec.declared_vs_effective?.effective_plan_hash;
+  return notes(
+    ["L2", lacking.length > 0 && `Not measured at every point: ${few([...new Set(lacking)])}.`],
+    ["L3", run.executed && !mechanism?.proven && "The mechanism probe did not prove that the fault landed."],
+    [
+      "L4",
+      coarse &&
+        `One point of ${coarse.signal} covers ${formatDuration(coarse.step_ms ?? 0)}, which is longer than the fault was watched.`,
+    ],
+    ["L6", others.length > 0 && `Other runs of this scenario were active: ${few(others)}.`],
+    [
+      "L8",
+      run.executed &&
+        (!run.complete || run.cancelled_at_window_end) &&
+        `Azure's run stopped early (${run.status ?? "status unknown"}).`,
+    ],
+    ["L9", drifted && "Azure's plan had changed since the study was scoped."],
+    ["L13", run.executed && run.timing !== "exact" && `When the action began and ended is ${run.timing}.`],
+    ["L14", left.length > 0 && `Not shown to be gone: ${few(left)}.`],
   );
 }

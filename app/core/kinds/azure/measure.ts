@@ -1,8 +1,8 @@
 import type { Measure, Report } from "../../kind.ts";
 import { formatPredicate } from "../../predicate.ts";
 import { plural } from "../../units.ts";
-import type { AzureSections } from "./judge.ts";
 import { targetsOf } from "./legs.ts";
+import type { AzureSections } from "./sections.ts";
 import { formatValue } from "./series.ts";
 import { formatSource } from "./signal.ts";
 import { type AzureSpec, legsOf } from "./spec.ts";

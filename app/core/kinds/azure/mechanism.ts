@@ -12,7 +12,12 @@ export const evidenceOf =
     readings.findLast((each) => each.window === window && each.signal === signal);
 
 /** Is the probe true in a window? Null when its source could not say, which is never proof of anything. */
-export function probeIn(probe: Probe, raw: Reading | undefined): { holds: boolean | null; detail: string } {
+export function probeIn(
+  window: WindowName,
+  probe: Probe,
+  evidence: Evidence,
+): { holds: boolean | null; detail: string } {
+  const raw = evidence(window, probe.signal);
   if (!("presence" in probe)) {
     const reading = inUnitOf(probe, raw);
     const { count, caveat } = summarise(reading);
@@ -25,15 +30,17 @@ export function probeIn(probe: Probe, raw: Reading | undefined): { holds: boolea
   if (!raw || raw.error) return { holds: null, detail: `not measured: ${caveat}` };
   // A query that counts gives a zero where there is nothing.
   const present = valuesOf(raw).filter((value) => value !== 0).length;
+  // The newest points of a baseline are only late.
+  const due = window === "baseline" ? count : count + gaps;
   // One lost point is an everyday gap; most of them is a silence.
-  const holds = probe.presence === "appears" ? present > 0 : present * 2 < Math.max(1, count + gaps);
-  return { holds, detail: `present at ${present} of ${plural(count + gaps, "point")}` };
+  const holds = probe.presence === "appears" ? present > 0 : present * 2 < Math.max(1, due);
+  return { holds, detail: `present at ${present} of ${plural(due, "point")}` };
 }
 
 /** The proof that the fault landed: false before it, and true under it. */
 export function proveMechanism(probe: Probe, evidence: Evidence) {
   const [before, during, after] = (["baseline", "inject", "recovery"] as const).map((window) =>
-    probeIn(probe, evidence(window, probe.signal)),
+    probeIn(window, probe, evidence),
   );
   // Data that is only late, or a dead collector, is silent too, but does not come back with the fault's end.
   const mustReturn = "presence" in probe && probe.presence === "disappears";

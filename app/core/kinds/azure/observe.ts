@@ -55,7 +55,7 @@ export function observe(spec: AzureSpec, events: Events) {
       exercised: observed_events === null ? (model.weak ? false : null) : observed_events > 0,
     },
     scenario_run: {
-      executed: ofType(events, "azure.executing").length > 0,
+      executed: ofType(events, "azure.executing").length > 0 && !ofType(events, "run.failed")[0]?.data.refused,
       run_id: started?.run_id ?? null,
       identified_by: started?.identified_by ?? null,
       status: state?.status ?? null,

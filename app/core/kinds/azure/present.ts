@@ -4,7 +4,7 @@ import type { Report } from "../../kind.ts";
 import { formatDuration, plural } from "../../units.ts";
 import type { AzureEvents } from "./events.ts";
 import { formatExposure } from "./exposure.ts";
-import type { AzureSections } from "./judge.ts";
+import type { AzureSections } from "./sections.ts";
 import { formatValue, summarise } from "./series.ts";
 
 export function present(report: Report<AzureSections>): Block[] {
