@@ -1,4 +1,4 @@
-import { type SQL, sql } from "drizzle-orm";
+import { sql } from "drizzle-orm";
 import type { RunEvent } from "../core/events.ts";
 import type { RunRow } from "./schema.ts";
 import type { Store } from "./store.ts";
@@ -33,16 +33,4 @@ export async function readEvents(store: Store, run: RunRow): Promise<RunEvent[]>
   const pages: RunEvent[][] = [];
   if (run.acknowledged > 0) for await (const text of readPages(store, run.id)) pages.push(JSON.parse(`[${text}]`));
   return pages.flat();
-}
-
-/** Holds while nothing has happened to the run since it was read. */
-export const unchanged = (run: RunRow): SQL =>
-  sql`runs.id = ${run.id} and runs.attempt = ${run.attempt} and runs.acknowledged = ${run.acknowledged}
-    and runs.finished_at is null`;
-
-export function appended({ db }: Store, run: RunRow, events: RunEvent[], guard: SQL) {
-  return db.run(sql`
-    insert into events (run_id, seq, body)
-    select ${run.id}, ${run.acknowledged + 1} + key, value from json_each(${JSON.stringify(events)})
-    where exists (select 1 from runs where ${guard})`);
 }

@@ -1,9 +1,9 @@
-import { sql } from "drizzle-orm";
+import { type SQL, sql } from "drizzle-orm";
 import { type CommonEvents, link, type RunEvent } from "../core/events.ts";
 import type { Kind, Report } from "../core/kind.ts";
 import { loadKind } from "../core/kinds/index.ts";
 import { buildReport } from "../core/report.ts";
-import { appended, readEvents, unchanged } from "./chain.ts";
+import { readEvents } from "./chain.ts";
 import { type Figures, type RunRow, runs } from "./schema.ts";
 import type { Store } from "./store.ts";
 import { getStudy } from "./studies.ts";
@@ -12,6 +12,11 @@ import { announced, audited, IF_CHANGED } from "./write.ts";
 export type Closing = { [Type in keyof CommonEvents]: [Type, CommonEvents[Type]] }[keyof CommonEvents];
 
 export const NOTHING_TO_UNDO: Closing = ["run.finished", { cleanup: { status: "clean", items: [] } }];
+
+/** Holds while nothing has happened to the run since it was read. */
+export const unchanged = (run: RunRow): SQL =>
+  sql`runs.id = ${run.id} and runs.attempt = ${run.attempt} and runs.holder is ${run.holder}
+    and runs.acknowledged = ${run.acknowledged} and runs.finished_at is null`;
 
 /** Events that the control plane itself adds to a chain. */
 export function closingEvents(run: RunRow, ...facts: Closing[]): RunEvent[] {
@@ -44,7 +49,10 @@ export async function closeRun(
   const refund = outcome === "error" && (exit_code >= 10 || report.error?.stage === "policy") ? 1 : 0;
 
   const [stored] = await db.batch([
-    appended(store, run, last, guard),
+    db.run(sql`
+      insert into events (run_id, seq, body)
+      select ${run.id}, ${run.acknowledged + 1} + key, value from json_each(${JSON.stringify(last)})
+      where exists (select 1 from runs where ${guard})`),
     db.run(sql`
       insert into reports (run_id, figures, body)
       select ${run.id}, ${JSON.stringify(figuresOf(kind, plan.spec, report))}, ${JSON.stringify(report)}

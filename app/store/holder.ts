@@ -2,8 +2,7 @@ import { and, eq, sql } from "drizzle-orm";
 import { GATE } from "../core/errors.ts";
 import type { Interruption } from "../core/outcome.ts";
 import { LEASE_MS } from "../core/protocol.ts";
-import { unchanged } from "./chain.ts";
-import { closeRun, closingEvents, NOTHING_TO_UNDO } from "./close.ts";
+import { closeRun, closingEvents, NOTHING_TO_UNDO, unchanged } from "./close.ts";
 import { inForce } from "./consents.ts";
 import { getRun } from "./runs.ts";
 import { type RunRow, runs } from "./schema.ts";
@@ -11,7 +10,7 @@ import { type Call, Denial } from "./store.ts";
 import { announced, audited } from "./write.ts";
 
 /** The fence. */
-export const isHolder = ({ actor }: Call, run: RunRow, attempt: number): boolean =>
+export const isHolder = ({ actor }: Call, run: Pick<RunRow, "attempt" | "holder">, attempt: number): boolean =>
   run.attempt === attempt && run.holder === actor.name;
 
 const stale = (run: RunRow) =>
@@ -29,7 +28,7 @@ export async function startRun(call: Call, id: string, attempt: number): Promise
   if (run.started_at !== null) return run;
 
   const now = Date.now();
-  const waiting = sql`${unchanged(run)} and runs.status = 'queued' and runs.holds_lock = 1`;
+  const waiting = sql`${unchanged(run)} and runs.status = 'queued'`;
   const consented = sql`exists (select 1 from consents where consents.id = runs.consent_id and ${inForce()})`;
   const news = { run_id: id, study_id: run.study_id, name: run.name, runner: run.runner };
   const [[started]] = await db.batch([

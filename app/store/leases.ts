@@ -1,7 +1,6 @@
 import { lt, sql } from "drizzle-orm";
 import { LEASE_MS } from "../core/protocol.ts";
-import { unchanged } from "./chain.ts";
-import { type Closing, closeRun, closingEvents, NOTHING_TO_UNDO } from "./close.ts";
+import { type Closing, closeRun, closingEvents, NOTHING_TO_UNDO, unchanged } from "./close.ts";
 import { type RunRow, runs } from "./schema.ts";
 import type { Store } from "./store.ts";
 
