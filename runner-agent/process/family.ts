@@ -31,6 +31,12 @@ export function descendants({ family, since }: Lineage, roles: Role[]): ProcessI
   });
 }
 
+/** The mark that a long-lived child takes on while it serves an undo, so that what it then starts outlives the run. */
+export function undoMark(pid: number): number | null {
+  const mark = markOf(pid);
+  return mark ? mark - (mark % 4) + ROLES.indexOf("undo") : null;
+}
+
 type CommandLine = Pick<Launch, "argv" | "cwd" | "env">;
 
 export interface FamilyOptions {

@@ -3,7 +3,8 @@ import { has } from "../support/programs.ts";
 import { until } from "../support/wait.ts";
 import { action, HEALTHY, HOLD, INJECT, lab, probe, python, RESTORE, safeguards, sh } from "./parts.ts";
 
-const COUNTS = "trap 'echo INT >> signals' INT; trap 'echo TERM >> signals' TERM; : > holding; until test -e signals; do sleep 0.05; done; sleep 0.3";
+const COUNTS =
+  "trap 'echo INT >> signals' INT; trap 'echo TERM >> signals' TERM; : > holding; until test -e signals; do sleep 0.05; done; sleep 0.3";
 const MODULE = `
 import os, subprocess, time
 state = []
@@ -24,10 +25,17 @@ describe.each(["SIGINT", "SIGTERM"])("%s", (name) => {
     const { stop } = study.begin(["--events-file", "events.ndjson"]);
     await study.appears("holding");
     const { code, json } = await stop(name);
-    expect([code, json]).toMatchObject([1, { outcome: "interrupted", interrupted_by: { kind: "signal", name }, cleanup: { status: "clean" } }]);
+    expect([code, json]).toMatchObject([
+      1,
+      { outcome: "interrupted", interrupted_by: { kind: "signal", name }, cleanup: { status: "clean" } },
+    ]);
     expect(study.lines("signals")).toEqual([name.slice(3)]);
     const journal = study.journal();
-    expect(journal).toMatchObject({ status: "interrupted", interruption: { kind: "signal", name }, steady_states: { after: null } });
+    expect(journal).toMatchObject({
+      status: "interrupted",
+      interruption: { kind: "signal", name },
+      steady_states: { after: null },
+    });
     expect(journal.run.at(-1)).not.toHaveProperty("status");
     expect(study.read("events.ndjson")).toContain(name === "SIGINT" ? "run-signal-exit" : "run-interrupted");
     return journal;
@@ -46,7 +54,9 @@ describe.each(["SIGINT", "SIGTERM"])("%s", (name) => {
       action("wait", sh("until test -e spinning; do sleep 0.05; done")),
       action("hold", python("faults", "hold", { script: COUNTS })),
     ];
-    const journal = await interrupt(lab({ method, rollbacks: [action("restore", python("faults", "restore"))] }, { "faults.py": MODULE }));
+    const journal = await interrupt(
+      lab({ method, rollbacks: [action("restore", python("faults", "restore"))] }, { "faults.py": MODULE }),
+    );
     expect(journal.rollbacks[0].output).toEqual([["kept"], false]);
   });
 });
@@ -63,14 +73,12 @@ test("a signal does not cut the rollbacks short", async () => {
 });
 
 test("a killed run's rollbacks are played by the watchdog, with their secrets", async () => {
-  const study = lab(
-    {
-      configuration: { word: { type: "probe", name: "word", provider: sh("echo learnt") } },
-      secrets: { app: { token: "written-in-the-file" } },
-      method: [INJECT, HOLD, action("note", sh("echo ${word} ${token} >> undone"))],
-      rollbacks: [{ ref: "note" }, RESTORE],
-    },
-  );
+  const study = lab({
+    configuration: { word: { type: "probe", name: "word", provider: sh("echo learnt") } },
+    secrets: { app: { token: "written-in-the-file" } },
+    method: [INJECT, HOLD, action("note", sh("echo ${word} ${token} >> undone"))],
+    rollbacks: [{ ref: "note" }, RESTORE],
+  });
   const { child } = study.begin();
   await study.appears("holding");
   child.kill("SIGKILL");
@@ -79,7 +87,15 @@ test("a killed run's rollbacks are played by the watchdog, with their secrets", 
 });
 
 test("a rollback that was played before the kill is not played again", async () => {
-  const study = lab({ rollbacks: [RESTORE, action("second", sh("test -e holding && echo second >> undone || { : > holding; until test -e killed; do sleep 0.05; done; }"))] });
+  const study = lab({
+    rollbacks: [
+      RESTORE,
+      action(
+        "second",
+        sh("test -e holding && echo second >> undone || { : > holding; until test -e killed; do sleep 0.05; done; }"),
+      ),
+    ],
+  });
   const { child } = study.begin();
   await study.appears("holding");
   child.kill("SIGKILL");
@@ -111,6 +127,10 @@ describe("a safeguard", () => {
     ["cannot be judged", probe("guard", sh("true"), { type: "range", range: [0, 1] })],
   ])("that %s beforehand keeps the method from starting", async (_, guard) => {
     const report = await lab({ controls: [safeguards(guard)] }).go();
-    expect(report).toMatchObject({ interrupted_by: { kind: "safeguard", name: "guard" }, method: { count: 0 }, rollbacks: { played: 0 } });
+    expect(report).toMatchObject({
+      interrupted_by: { kind: "safeguard", name: "guard" },
+      method: { count: 0 },
+      rollbacks: { played: 0 },
+    });
   });
 });

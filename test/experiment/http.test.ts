@@ -10,7 +10,18 @@ const server = createServer(async (request, reply) => {
   if (url === "/moved") return reply.writeHead(302, { location: "/there", "set-cookie": "id=1; Path=/" }).end();
   const type = url === "/charset" ? "application/json; charset=utf-8" : "application/json";
   reply.writeHead(url === "/down" ? 503 : 200, { "Content-Type": type });
-  reply.end(url === "/torn" ? "{" : JSON.stringify({ method, url, body, type: headers["content-type"], cookie: headers.cookie, user: headers.authorization }));
+  reply.end(
+    url === "/torn"
+      ? "{"
+      : JSON.stringify({
+          method,
+          url,
+          body,
+          type: headers["content-type"],
+          cookie: headers.cookie,
+          user: headers.authorization,
+        }),
+  );
 });
 let base;
 beforeAll(async () => {
@@ -25,7 +36,10 @@ test("arguments go as a query, a form, JSON or text, and redirects are followed"
   const json = { "Content-Type": "application/json" };
   const calls = [
     [http("/q?x=0", { arguments: args }), { method: "GET", url: "/q?x=0&a=1&a=2&c=True" }],
-    [http("/", { method: "post", arguments: args }), { body: "a=1&a=2&c=True", type: "application/x-www-form-urlencoded" }],
+    [
+      http("/", { method: "post", arguments: args }),
+      { body: "a=1&a=2&c=True", type: "application/x-www-form-urlencoded" },
+    ],
     [http("/", { method: "PUT", arguments: args, headers: json }), { body: JSON.stringify(args) }],
     [http("/", { method: "POST", arguments: {}, headers: json }), { body: "{}" }],
     [http("/", { method: "POST", arguments: "raw é" }), { body: "raw é" }],
@@ -42,7 +56,13 @@ test("arguments go as a query, a form, JSON or text, and redirects are followed"
 
 test("an error status is a success in the journal, and no proof that the fault landed", async () => {
   const refused = { type: "http", url: `http://127.0.0.1:${await freePort()}/`, max_retries: 2 };
-  const study = lab({ method: [action("down", http("/down")), action("silent", http("/silent", { timeout: [30, 0.2] })), action("refused", refused)] });
+  const study = lab({
+    method: [
+      action("down", http("/down")),
+      action("silent", http("/silent", { timeout: [30, 0.2] })),
+      action("refused", refused),
+    ],
+  });
   const { method, exit_code } = await study.go();
   expect([exit_code, ...method.failed.map(({ error }) => error)]).toEqual([
     2,

@@ -19,14 +19,22 @@ describe.runIf(has("python3"))("slow prices, under load", () => {
     onTestFinished(() => void child.kill());
     await once(child.stdout, "data");
     const study = lab({}, { "probes.py": readFileSync(example("probes.py")) }, ports);
-    const { json } = await study.agent(["run", example("slow-prices.yaml"), ...vars.flatMap((each) => ["--var", each])]);
+    const { json } = await study.agent([
+      "run",
+      example("slow-prices.yaml"),
+      ...vars.flatMap((each) => ["--var", each]),
+    ]);
     return { report: json, journal: study.journal() };
   }
   const ROOMY = ["threshold_ms:int=1500", "delay_ms:int=1600"];
 
   test("a shop that waits deviates", async () => {
     const { report, journal } = await against(() => ({}), ROOMY);
-    expect(report).toMatchObject({ outcome: "deviated", conclusive: true, steady_state: { after: { probes: [{ output: 100 }] } } });
+    expect(report).toMatchObject({
+      outcome: "deviated",
+      conclusive: true,
+      steady_state: { after: { probes: [{ output: 100 }] } },
+    });
     expect(journal.fault.status.effects.average_latency_ms).toBe(1600);
     expect(journal.load.requests).toBeGreaterThan(0);
   });
@@ -38,7 +46,12 @@ describe.runIf(has("python3"))("slow prices, under load", () => {
 
   test("a shop that goes round the proxy is no pass", async () => {
     const { report } = await against(({ PRICES_PORT }) => ({ PRICES_ADDRESS: `127.0.0.1:${PRICES_PORT}` }), ROOMY);
-    expect(report).toMatchObject({ outcome: "not-exercised", conclusive: false, exit_code: 2, faults: [{ proxy: "prices", hits: 0 }] });
+    expect(report).toMatchObject({
+      outcome: "not-exercised",
+      conclusive: false,
+      exit_code: 2,
+      faults: [{ proxy: "prices", hits: 0 }],
+    });
   });
 });
 
@@ -47,7 +60,12 @@ async function upstream() {
   onTestFinished(() => void server.close());
   return `127.0.0.1:${await listen(server)}`;
 }
-const proxy = async (name, address) => ({ name, protocol: "tcp", listen: `127.0.0.1:${await freePort()}`, upstream: address });
+const proxy = async (name, address) => ({
+  name,
+  protocol: "tcp",
+  listen: `127.0.0.1:${await freePort()}`,
+  upstream: address,
+});
 const step = (func, args = {}) => action(func, python("fault_control", func, args));
 const JITTER = { type: "jitter", flow: "both", min_delay_ms: 1, max_delay_ms: 2, probability: 1 };
 
@@ -67,22 +85,47 @@ test("traffic on one proxy, or under an earlier fault, vouches for no other", as
   const report = await study.go();
   expect(report.outcome).toBe("not-exercised");
   expect(report.faults.map(({ hits }) => hits > 0)).toEqual([true, false, false]);
-  expect(report.method.failed).toEqual([{ name: "ensure_traffic_impacted", error: expect.stringContaining('jitter on "b"') }]);
-  expect(study.journal().fault).toMatchObject({ records_by_proxy: { a: 1, b: 0 }, status: { tcp: { opened: 1, impacted: 1 } } });
-  expect([study.lines("out/fault-changes.ndjson").length, study.lines("out/fault-records.ndjson").length]).toEqual([3, 1]);
+  expect(report.method.failed).toEqual([
+    { name: "ensure_traffic_impacted", error: expect.stringContaining('jitter on "b"') },
+  ]);
+  expect(study.journal().fault).toMatchObject({
+    records_by_proxy: { a: 1, b: 0 },
+    status: { tcp: { opened: 1, impacted: 1 } },
+  });
+  expect([study.lines("out/fault-changes.ndjson").length, study.lines("out/fault-records.ndjson").length]).toEqual([
+    3, 1,
+  ]);
 });
 
 test("a port that is taken stops the run before the method, and is named", async () => {
   const taken = await upstream();
-  const report = await lab({ controls: [control("c", "fault_control", { proxies: [{ ...(await proxy("a", taken)), listen: taken, upstream: await upstream() }] })] }).go();
-  expect(report).toMatchObject({ outcome: "interrupted", method: { count: 0 }, interrupted_by: { kind: "control", name: "fault" } });
+  const report = await lab({
+    controls: [
+      control("c", "fault_control", {
+        proxies: [{ ...(await proxy("a", taken)), listen: taken, upstream: await upstream() }],
+      }),
+    ],
+  }).go();
+  expect(report).toMatchObject({
+    outcome: "interrupted",
+    method: { count: 0 },
+    interrupted_by: { kind: "control", name: "fault" },
+  });
   expect(report.interrupted_by.reason).toContain(taken.split(":")[1]);
 });
 
 test("a load command spans the run and is stopped with SIGINT; one that fails stops the run", async () => {
-  const loaded = (command, method) => lab({ controls: [control("c", "load_control", { command, run_dir: "out" })], method });
-  const waits = action("wait", { type: "process", path: "sh", arguments: ["-c", "until test -e loading; do sleep 0.05; done"] });
-  const study = loaded(["sh", "-c", "trap 'echo summary; exit' INT; : > loading; while :; do sleep 0.05; done"], [waits]);
+  const loaded = (command, method) =>
+    lab({ controls: [control("c", "load_control", { command, run_dir: "out" })], method });
+  const waits = action("wait", {
+    type: "process",
+    path: "sh",
+    arguments: ["-c", "until test -e loading; do sleep 0.05; done"],
+  });
+  const study = loaded(
+    ["sh", "-c", "trap 'echo summary; exit' INT; : > loading; while :; do sleep 0.05; done"],
+    [waits],
+  );
   expect(codes(await study.go())).toEqual([]);
   expect(study.read("out/load-output.txt")).toBe("summary\n");
   expect((await loaded("exit 3", [HOLD]).go()).interrupted_by).toMatchObject({ kind: "control", name: "load" });

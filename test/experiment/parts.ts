@@ -4,10 +4,26 @@ import { project } from "../support/cli.ts";
 import { until } from "../support/wait.ts";
 
 export const sh = (script, more = {}) => ({ type: "process", path: "sh", arguments: ["-c", script], ...more });
-export const python = (module, func, args = {}, more = {}) => ({ type: "python", module, func, arguments: args, ...more });
+export const python = (module, func, args = {}, more = {}) => ({
+  type: "python",
+  module,
+  func,
+  arguments: args,
+  ...more,
+});
 export const action = (name, provider, more = {}) => ({ type: "action", name, provider, ...more });
-export const probe = (name, provider, tolerance = 0, more = {}) => ({ type: "probe", name, provider, tolerance, ...more });
-export const control = (name, module, args = {}, more = {}) => ({ name, provider: { type: "python", module, arguments: args }, ...more });
+export const probe = (name, provider, tolerance = 0, more = {}) => ({
+  type: "probe",
+  name,
+  provider,
+  tolerance,
+  ...more,
+});
+export const control = (name, module, args = {}, more = {}) => ({
+  name,
+  provider: { type: "python", module, arguments: args },
+  ...more,
+});
 export const hypothesis = (...probes) => ({ "steady-state-hypothesis": { title: "It is healthy", probes } });
 export const safeguards = (...probes) => control("guards", "chaosaddons.controls.safeguards", { probes });
 
@@ -33,7 +49,8 @@ export function lab(parts, files = {}, env = {}) {
   const folder = project({ "e.json": experiment(parts), ...files }, env);
   const read = (name) => readFileSync(join(folder.dir, name), "utf8");
   const has = (name) => existsSync(join(folder.dir, name));
-  const begin = (args = [], extra = {}) => folder.start(["run", "e.json", "--output", "agent", ...args], { HOME: folder.dir, ...extra });
+  const begin = (args = [], extra = {}) =>
+    folder.start(["run", "e.json", "--output", "agent", ...args], { HOME: folder.dir, ...extra });
   return {
     ...folder,
     read,

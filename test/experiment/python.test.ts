@@ -1,11 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { delimiter, dirname } from "node:path";
 import { describe, expect, test } from "vitest";
+import { inspect } from "../../runner-agent/process/table.ts";
 import { findProgram, has } from "../support/programs.ts";
 import { action, codes, control, hypothesis, INJECT, lab, probe, python, sh } from "./parts.ts";
 
 const EXTENSION = `
-import datetime, decimal, os, threading
+import datetime, decimal, os, subprocess, threading
 from chaoslib.exceptions import ActivityFailed, InterruptExecution
 from chaoslib.types import Configuration, Secrets
 print("noise on import")
@@ -19,6 +20,7 @@ def price(): return decimal.Decimal("1.5")
 def above(limit, value=None): return value > limit
 def fail(): raise ActivityFailed("no such pod")
 def stop(): raise InterruptExecution("enough")
+def daemon(): return subprocess.Popen(["sleep", "60"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).pid
 def crash(): os._exit(3)
 `;
 
@@ -33,7 +35,8 @@ def before_experiment_control(context, configuration, tag): configuration["word"
 def before_activity_control(context, tag):
     note("before", context["name"])
     if context["name"] == "forbidden": raise InterruptExecution("not today")
-def after_activity_control(context, state, tag): state["tag"] = tag
+def after_activity_control(context, state, tag):
+    if state: state["tag"] = tag
 def after_method_control(context, state, tag): raise ValueError("a bug")
 def after_experiment_control(context, state, tag): state["mine"] = state["status"]; state["deviated"] = True
 `;
@@ -47,7 +50,10 @@ describe.runIf(has("python3"))("Python", () => {
       {
         configuration: { n: 3 },
         secrets: { one: { a: "first-secret" }, two: { b: "second-secret" } },
-        ...hypothesis(probe("price", ext("price"), [1, 2]), probe("above", ext("price"), probe("judge", ext("above", { limit: 1 })))),
+        ...hypothesis(
+          probe("price", ext("price"), [1, 2]),
+          probe("above", ext("price"), probe("judge", ext("above", { limit: 1 }))),
+        ),
         method: [
           action("meet", ext("meet"), { background: true }),
           action("meet", ext("meet")),
@@ -59,18 +65,30 @@ describe.runIf(has("python3"))("Python", () => {
       files,
     );
     expect(await study.go()).toMatchObject({ outcome: "passed", conclusive: true });
-    expect(study.journal().run.slice(2).map(({ output }) => output)).toMatchObject([
-      [3, { n: 3 }, ["b"]],
-      ["2020-01-02", "b'x'", "nan", [1], { 1: 2 }],
-      { stdout: "by python\n" },
-    ]);
+    expect(
+      study
+        .journal()
+        .run.slice(2)
+        .map(({ output }) => output),
+    ).toMatchObject([[3, { n: 3 }, ["b"]], ["2020-01-02", "b'x'", "nan", [1], { 1: 2 }], { stdout: "by python\n" }]);
   });
 
   test("an exception or a crash fails its activity alone, and InterruptExecution ends the run", async () => {
     const method = ["fail", "crash", "price", "stop", "price"].map((func) => action(func, ext(func)));
     const report = await lab({ method }, files).go();
-    expect(report.method).toMatchObject({ count: 4, failed: [{ error: expect.stringMatching(/ActivityFailed: no such pod$/) }, { name: "crash" }] });
+    expect(report.method).toMatchObject({
+      count: 4,
+      failed: [{ error: expect.stringMatching(/ActivityFailed: no such pod$/) }, { name: "crash" }],
+    });
     expect(report).toMatchObject({ interrupted_by: { kind: "control", reason: "enough" }, rollbacks: { played: 1 } });
+  });
+
+  test.runIf(process.platform === "linux")("what a rollback starts is the restored state, and alone outlives the run", async () => {
+    const study = lab({ method: [action("hog", ext("daemon"))], rollbacks: [action("restart", ext("daemon"))] }, files);
+    await study.go();
+    const { run, rollbacks } = study.journal();
+    const alive = [run, rollbacks].map(([{ output: pid }]) => inspect(pid) !== null && process.kill(pid));
+    expect(alive).toEqual([false, true]);
   });
 
   test.each([
@@ -80,7 +98,10 @@ describe.runIf(has("python3"))("Python", () => {
     [{ controls: [control("c", "chaosaddons.controls.safegaurds")] }, "InvalidControl", "cannot be imported"],
   ])("validation refuses %j", async (parts, type, message) => {
     const { json, code } = await lab(parts, files).agent(["validate", "e.json"]);
-    expect([code, json.error]).toMatchObject([1, { stage: "validation", type, message: expect.stringContaining(message) }]);
+    expect([code, json.error]).toMatchObject([
+      1,
+      { stage: "validation", type, message: expect.stringContaining(message) },
+    ]);
   });
 
   test("a control's hooks run in order, change what they are given, and cannot rewrite the result", async () => {
@@ -92,7 +113,11 @@ describe.runIf(has("python3"))("Python", () => {
     expect(codes(report)).toEqual(["control-failed"]);
     const befores = ["up", "echo", "inject", "forbidden", "restore"].map((name) => `before ${name}`);
     expect(study.lines("log")).toEqual(["configure t", ...befores, "cleanup", "finish interrupted"]);
-    expect(study.journal()).toMatchObject({ mine: "interrupted", deviated: false, run: [{ tag: "t", output: { stdout: "changed\n" } }, {}] });
+    expect(study.journal()).toMatchObject({
+      mine: "interrupted",
+      deviated: false,
+      run: [{ tag: "t", output: { stdout: "changed\n" } }, {}],
+    });
   });
 });
 
@@ -107,8 +132,16 @@ with zipfile.ZipFile("tiny-1.0-py3-none-any.whl", "w") as wheel:
 
 describe.runIf(has("python3", "uv"))("runtime.python", () => {
   function needing(runtime) {
-    const env = { PATH: [process.env.PATH, dirname(findProgram("uv"))].join(delimiter), UV_OFFLINE: "1", UV_NO_CACHE: "1" };
-    const study = lab({ runtime: { python: runtime }, ...hypothesis(probe("answer", python("tiny", "answer"), 42)) }, {}, env);
+    const env = {
+      PATH: [process.env.PATH, dirname(findProgram("uv"))].join(delimiter),
+      UV_OFFLINE: "1",
+      UV_NO_CACHE: "1",
+    };
+    const study = lab(
+      { runtime: { python: runtime }, ...hypothesis(probe("answer", python("tiny", "answer"), 42)) },
+      {},
+      env,
+    );
     execFileSync("python3", ["-c", WHEEL], { cwd: study.dir });
     return study;
   }
@@ -119,9 +152,17 @@ describe.runIf(has("python3", "uv"))("runtime.python", () => {
     expect((await study.agent(["validate", "e.json"])).json.valid).toBe(true);
   });
 
-  test.each([{ dependencies: ["./absent-1.0-py3-none-any.whl"] }, { version: "2.1" }, { dependencies: "tiny" }])("%j gives an error report", async (runtime) => {
-    const study = needing(runtime);
-    expect(await study.go()).toMatchObject({ outcome: "error", exit_code: 1, journal: null, error: { stage: "runtime" } });
-    expect(study.has("outage")).toBe(false);
-  });
+  test.each([{ dependencies: ["./absent-1.0-py3-none-any.whl"] }, { version: "2.1" }, { dependencies: "tiny" }])(
+    "%j gives an error report",
+    async (runtime) => {
+      const study = needing(runtime);
+      expect(await study.go()).toMatchObject({
+        outcome: "error",
+        exit_code: 1,
+        journal: null,
+        error: { stage: "runtime" },
+      });
+      expect(study.has("outage")).toBe(false);
+    },
+  );
 });

@@ -14,22 +14,51 @@ async function serve(handler) {
 }
 
 test("--var beats later files, which beat earlier ones, which beat the experiment", async () => {
-  const configuration = { a: "file", b: "file", c: "file", d: fromEnv("UNSET_D"), e: fromEnv("E", { env_var_type: "bool" }) };
+  const configuration = {
+    a: "file",
+    b: "file",
+    c: "file",
+    d: fromEnv("UNSET_D"),
+    e: fromEnv("E", { env_var_type: "bool" }),
+  };
   const files = {
     "1.json": { configuration: { b: 1, c: 1, d: 1 } },
     "2.yaml": "configuration: { c: 2, d: 2 }",
     "vars.env": "\uFEFF# comment\r\nE=No\r\nINHERITED=by children\r\n",
   };
-  const study = lab({ configuration, method: [echo("$a $b $c $d $e $$ $z"), action("env", sh("echo $INHERITED"))] }, files);
-  const report = await study.go(["--var-file", "1.json", "--var-file", "2.yaml", "--var-file", "vars.env", "--var", "d:json=[null]", "--var", "z=1"]);
+  const study = lab(
+    { configuration, method: [echo("$a $b $c $d $e $$ $z"), action("env", sh("echo $INHERITED"))] },
+    files,
+  );
+  const report = await study.go([
+    "--var-file",
+    "1.json",
+    "--var-file",
+    "2.yaml",
+    "--var-file",
+    "vars.env",
+    "--var",
+    "d:json=[null]",
+    "--var",
+    "z=1",
+  ]);
   expect(printed(study)).toEqual(["file 1 2 [None] False $ $z", "by children"]);
-  expect(report.limitations).toContainEqual({ code: "override-ignored", message: expect.stringContaining("declare z") });
-  expect((await study.go()).error).toMatchObject({ type: "InvalidExperiment", message: expect.stringContaining("UNSET_D") });
+  expect(report.limitations).toContainEqual({
+    code: "override-ignored",
+    message: expect.stringContaining("declare z"),
+  });
+  expect((await study.go()).error).toMatchObject({
+    type: "InvalidExperiment",
+    message: expect.stringContaining("UNSET_D"),
+  });
 });
 
 test("dynamic configuration sees what comes before it, and a failure leaves its placeholder", async () => {
   const from = (script) => ({ type: "probe", name: "value", provider: sh(script) });
-  const study = lab({ configuration: { z: from("echo one"), a: from("echo $z two"), bad: from("exit 1") }, method: [echo("$a ${bad}")] });
+  const study = lab({
+    configuration: { z: from("echo one"), a: from("echo $z two"), bad: from("exit 1") },
+    method: [echo("$a ${bad}")],
+  });
   expect(codes(await study.go())).toEqual(["configuration-unresolved"]);
   expect(printed(study)).toEqual(["one two ${bad}"]);
 });
@@ -43,16 +72,28 @@ test("secrets reach activities from every source, and nothing that is stored or 
   const study = lab(
     {
       configuration: { vault_addr: vault, vault_role_id: "role", vault_role_secret: "hidden-role" },
-      secrets: { app: { a: "hidden-literal", b: fromEnv("B"), c: fromEnv("C"), d: { type: "vault", path: "app", key: "key" } }, other: { e: "hidden-old" } },
+      secrets: {
+        app: { a: "hidden-literal", b: fromEnv("B"), c: fromEnv("C"), d: { type: "vault", path: "app", key: "key" } },
+        other: { e: "hidden-old" },
+      },
       method: [action("use", sh("echo $a $b $c $d $e | tee seen"))],
     },
     { "vars.env": "C=hidden-dotenv", "vars.yaml": "secrets: { other: { e: hidden-varfile } }" },
     { B: "hidden-env" },
   );
-  const { stdout, stderr } = await study.begin(["--var-file", "vars.env", "--var-file", "vars.yaml", "--events-file", "events.ndjson"]).done;
+  const { stdout, stderr } = await study.begin([
+    "--var-file",
+    "vars.env",
+    "--var-file",
+    "vars.yaml",
+    "--events-file",
+    "events.ndjson",
+  ]).done;
   expect(study.read("seen")).toBe("hidden-literal hidden-env hidden-dotenv hidden-vault hidden-varfile\n");
   expect(printed(study)).toEqual(["*** *** *** *** ***"]);
-  expect([stdout, stderr, study.read("journal.json"), study.read("events.ndjson"), study.stored()].join()).not.toContain("hidden-");
+  expect(
+    [stdout, stderr, study.read("journal.json"), study.read("events.ndjson"), study.stored()].join(),
+  ).not.toContain("hidden-");
 });
 
 test("a value from outside stays text in a shell, and the file's own values stay code", async () => {
@@ -75,8 +116,13 @@ test("a file is fetched by URL with its credentials, and the settings file is ob
   const notices = [];
   const url = await serve(async (request, reply) => {
     if (request.method === "POST") notices.push(await new Response(request).json());
-    const file = experiment({ secrets: { app: { word: "hidden-word" } }, method: [action("use", sh("echo $word | tee seen"))] });
-    reply.writeHead(request.method === "POST" || request.headers.authorization === "Bearer open" ? 200 : 401).end(JSON.stringify(file));
+    const file = experiment({
+      secrets: { app: { word: "hidden-word" } },
+      method: [action("use", sh("echo $word | tee seen"))],
+    });
+    reply
+      .writeHead(request.method === "POST" || request.headers.authorization === "Bearer open" ? 200 : 401)
+      .end(JSON.stringify(file));
   });
   const settings = {
     auths: { [new URL(url).host]: { type: "Bearer", value: "open" } },
@@ -85,6 +131,7 @@ test("a file is fetched by URL with its credentials, and the settings file is ob
   };
   const study = lab({}, { ".chaostoolkit/settings.yaml": settings });
   const { json } = await study.agent(["run", `${url}/e.json`], { HOME: study.dir });
+  expect(json.error).toBe(null);
   expect(json).toMatchObject({ outcome: "passed", source: `${url}/e.json`, rollbacks: { played: 0 } });
   expect(study.read("seen")).toBe("hidden-word\n");
   expect(notices.map(({ name }) => name)).toEqual(["run-started", "run-completed"]);
@@ -92,7 +139,12 @@ test("a file is fetched by URL with its credentials, and the settings file is ob
 });
 
 test("paths count from the working directory, and a stored plan keeps its flags", async () => {
-  const study = lab({}, { "deep/e.json": experiment({ configuration: { word: "old" }, method: [action("note", sh("echo $word > here"))] }) });
+  const study = lab(
+    {},
+    {
+      "deep/e.json": experiment({ configuration: { word: "old" }, method: [action("note", sh("echo $word > here"))] }),
+    },
+  );
   const { json: scoped } = await study.agent(["scope", "deep/e.json", "--var", "word=new"]);
   expect((await study.agent(["run", scoped.study_id, "--dry", "actions"])).code).toBe(12);
   expect((await study.agent(["run", scoped.study_id, "--consent", scoped.consent_phrase])).json.outcome).toBe("passed");

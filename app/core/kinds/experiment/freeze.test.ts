@@ -3,7 +3,8 @@ import { openStudy, scope } from "../../scope.ts";
 import { experiment } from "./kind.ts";
 
 const source = { type: "local", digest: null, folder: "" };
-const scoped = async (file, more = {}) => scope(await openStudy(typeof file === "string" ? file : JSON.stringify(file)), { source, ...more });
+const scoped = async (file, more = {}) =>
+  scope(await openStudy(typeof file === "string" ? file : JSON.stringify(file)), { source, ...more });
 const step = { type: "action", name: "call", provider: { type: "http", url: "http://127.0.0.1/" } };
 const file = { title: "T", description: "D", configuration: { a: 1, b: 2 }, method: [step] };
 const judging = (tolerance) => ({ "steady-state-hypothesis": { title: "H", probes: [{ ...step, tolerance }] } });
@@ -24,22 +25,34 @@ title: T\r
 `;
   const { plan_hash } = await scoped(file);
   expect((await scoped(written)).plan_hash).toBe(plan_hash);
-  for (const more of [{ vars: { a: "2" } }, { options: { dry: "pause" } }, { options: { rollback_strategy: "never" } }]) {
+  for (const more of [
+    { vars: { a: "2" } },
+    { options: { dry: "pause" } },
+    { options: { rollback_strategy: "never" } },
+  ]) {
     expect((await scoped(file, more)).plan_hash).not.toBe(plan_hash);
   }
 });
 
 test("an order that changes what runs changes the plan", async () => {
   const dynamic = { ...step, type: "probe" };
-  const hashes = async (key, a, b) => Promise.all([{ a, b }, { b, a }].map(async (map) => (await scoped({ ...file, [key]: map })).plan_hash));
+  const hashes = async (key, a, b) =>
+    Promise.all(
+      [
+        { a, b },
+        { b, a },
+      ].map(async (map) => (await scoped({ ...file, [key]: map })).plan_hash),
+    );
   expect(new Set(await hashes("configuration", dynamic, dynamic)).size).toBe(2);
   expect(new Set(await hashes("secrets", { k: "1" }, { k: "2" })).size).toBe(2);
   expect(new Set(await hashes("secrets", { k: "1" }, { l: "2" })).size).toBe(1);
 });
 
 test("YAML is read as Python reads it", async () => {
-  const { plan } = await scoped("title: T\ndescription: D\nmethod: []\nconfiguration: { y: n, dot: ., zip: 089, on: off, octal: 010, e: e5 }");
-  expect(plan.spec.experiment.configuration).toEqual({ y: "n", dot: ".", zip: "089", true: false, octal: 8, e: "e5" });
+  const { plan } = await scoped(
+    "title: T\ndescription: D\nmethod: []\nconfiguration: { y: n, dot: ., zip: 089, on: off, octal: 010, e: e5, id: 1234567890123456789 }",
+  );
+  expect(plan.spec.experiment.configuration).toEqual({ y: "n", dot: ".", zip: "089", true: false, octal: 8, e: "e5", id: "1234567890123456789" });
 });
 
 test.each([
@@ -53,14 +66,24 @@ test.each([
   [judging({ type: "regex", pattern: "(" }), "InvalidActivity", "missing )"],
   [judging({ type: "jsonpath", path: "$[?(@.a == 1)]" }), "InvalidActivity", 'Write "="'],
   [{ controls: [{ name: "c" }] }, "InvalidControl", "provider: this key is required"],
-  [{ controls: [{ name: "c", provider: { type: "python", module: "chaosaddons.controls.safeguards" } }] }, "InvalidControl", "probes"],
+  [
+    { controls: [{ name: "c", provider: { type: "python", module: "chaosaddons.controls.safeguards" } }] },
+    "InvalidControl",
+    "probes",
+  ],
   [{ secrets: { a: { b: { type: "env", key: "SHAKEDOWN_TOKEN" } } } }, "reserved-secret", "SHAKEDOWN_TOKEN"],
 ])("%j is refused", async (parts, type, message) => {
-  await expect(scoped({ ...file, ...parts })).rejects.toMatchObject({ failure: { type, message: expect.stringContaining(message) } });
+  await expect(scoped({ ...file, ...parts })).rejects.toMatchObject({
+    failure: { type, message: expect.stringContaining(message) },
+  });
 });
 
 test("the plan in words shows every command and no secret, and a run with no events can be judged", async () => {
-  const { plan, description } = await scoped({ ...file, configuration: { vault_token: "hidden" }, secrets: { a: { b: ["hidden"] } } });
+  const { plan, description } = await scoped({
+    ...file,
+    configuration: { vault_token: "hidden" },
+    secrets: { a: { b: ["hidden"] } },
+  });
   expect(JSON.stringify(plan)).not.toContain("hidden");
   expect(description.steps).toEqual(['Set vault_token to "***"', 'Method "call": GET http://127.0.0.1/']);
   expect(experiment.judge(plan.spec, [])).toMatchObject({ exposed: false, sections: { journal: null } });

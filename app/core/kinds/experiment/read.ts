@@ -62,6 +62,7 @@ export function createReader(document: Document, topControls: unknown[]) {
   }
 
   function tolerance(value: unknown, path: Path): Tolerance {
+    if (value === undefined) throw activities.refuse(path, "this key is required.");
     if (isTyped(value, "probe")) return probe(value, path);
     const given = conform(activities, Tolerance, value, path);
     const compiles = (key: string, compile: () => unknown) => {

@@ -5,7 +5,10 @@ import { compilePattern } from "./pattern.ts";
 import { substitute } from "./substitute.ts";
 import { within } from "./tolerance.ts";
 
-const variables = { configuration: { n: 200, list: [1, "a", null], again: "${n}" }, secrets: { group: { n: 1, word: "up" } } };
+const variables = {
+  configuration: { n: 200, list: [1, "a", null], again: "${n}" },
+  secrets: { group: { n: 1, word: "up" } },
+};
 const range = (target) => ({ type: "range", range: [0, 10], target });
 const path = (text, more = {}) => ({ type: "jsonpath", path: text, ...more });
 
@@ -34,7 +37,9 @@ test.each([
   [range(), null, "the output is null"],
   [[1, 2], "1", "the output is text"],
   [range("body"), 5, '"target" needs a map'],
-])("%j cannot judge %j", (tolerance, output, message) => expect(() => within(tolerance, output, variables)).toThrow(message));
+])("%j cannot judge %j", (tolerance, output, message) =>
+  expect(() => within(tolerance, output, variables)).toThrow(message),
+);
 
 test.each([
   ["^up$", "up\n", true],
@@ -59,7 +64,13 @@ test("an escaped text matches itself", () => {
   fc.assert(fc.property(fc.string({ unit: "grapheme" }), matches), { seed: 1 });
 });
 
-const DOCUMENT = { a: [{ x: 1, y: "up" }, { x: 2, y: "down", z: [3] }], key: "a" };
+const DOCUMENT = {
+  a: [
+    { x: 1, y: "up" },
+    { x: 2, y: "down", z: [3] },
+  ],
+  key: "a",
+};
 
 test.each([
   ["$.a[*][?(@.x = 1)].y", ["up"]],

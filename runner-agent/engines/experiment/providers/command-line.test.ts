@@ -4,7 +4,8 @@ import { expect, test } from "vitest";
 import { commandLine } from "./command-line.ts";
 
 const scope = (v) => ({ configuration: { v }, secrets: {}, written: {} });
-const output = (line) => (typeof line === "string" ? execFileSync("sh", ["-c", line]) : execFileSync(line[0], line.slice(1))).toString();
+const output = (line) =>
+  (typeof line === "string" ? execFileSync("sh", ["-c", line]) : execFileSync(line[0], line.slice(1))).toString();
 
 test.each([
   ["printf", "%s '<'${v}'>'"],
@@ -12,7 +13,7 @@ test.each([
   ["printf", '%s "<$v>"'],
   ["printf", `%s "<$(printf '%s>' "\${v}")"`],
   ["true", "# it's a comment\nprintf %s \\<${v}\\>"],
-  ["sh", ["-ec", "printf %s \"<${v}>\""]],
+  ["sh", ["-ec", 'printf %s "<${v}>"']],
   ["env", ["sh", "-c", "printf %s '<${v}>'"]],
   ["sh", `-c "printf %s '<\${v}>'"`],
   ["true", "; eval \"printf %s '<${v}>'\""],
@@ -25,10 +26,13 @@ test.each([
   );
 });
 
-test.each(["<<END\n${v}\nEND", "`echo ${v}`", "$((${v}))", "# ${v}", "\\${v}"])("in %j only a harmless value is allowed", (args) => {
-  expect(() => commandLine(scope("a; b"), "cat", args)).toThrow("Pass it as an argument of its own");
-  expect(commandLine(scope("12"), "cat", args)).toContain("12");
-});
+test.each(["<<END\n${v}\nEND", "`echo ${v}`", "$((${v}))", "# ${v}", "\\${v}"])(
+  "in %j only a harmless value is allowed",
+  (args) => {
+    expect(() => commandLine(scope("a; b"), "cat", args)).toThrow("Pass it as an argument of its own");
+    expect(commandLine(scope("12"), "cat", args)).toContain("12");
+  },
+);
 
 test("a list drops what is null or empty, and spells the rest as Python does", () => {
   expect(commandLine(scope(null), "p", [0, false, null, "", "${v}", "-$v"])).toEqual(["p", "0", "False", "-None"]);

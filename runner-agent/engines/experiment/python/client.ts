@@ -8,6 +8,7 @@ import type { Values } from "../../../../app/core/kinds/experiment/values.ts";
 import type { Interruption } from "../../../../app/core/outcome.ts";
 import { packageFile } from "../../../paths.ts";
 import type { Child } from "../../../process/child.ts";
+import { undoMark } from "../../../process/family.ts";
 import { relayed } from "../../../process/spawn.ts";
 import { GRACE_MS } from "../../../process/terminate.ts";
 import type { UndoContext } from "../../engine.ts";
@@ -56,6 +57,7 @@ export interface CallOptions {
   /** How long the call may go on after the signal. */
   patienceMs?: number;
   background?: boolean;
+  undo?: boolean;
 }
 
 /** A thread that is blocked in a system call takes its exception when that returns, and does nothing more. */
@@ -81,7 +83,7 @@ export class Python {
     return this.helper;
   }
 
-  async call(request: Values, { signal, patienceMs = 0, background = false }: CallOptions = {}): Promise<Reply> {
+  async call(request: Values, { signal, patienceMs = 0, background = false, undo }: CallOptions = {}): Promise<Reply> {
     const { child, send } = await this.start(patienceMs ? undefined : signal);
     if (!patienceMs) signal?.throwIfAborted();
     const id = ++this.calls;
@@ -105,7 +107,7 @@ export class Python {
     else signal?.addEventListener("abort", onAbort);
     const reply = await new Promise<Reply>((resolve) => {
       this.waiting.set(id, resolve);
-      send({ ...request, id, background });
+      send({ ...request, id, background, mark: undo && undoMark(child.process.pid ?? 0) });
     });
     clearTimeout(timer);
     signal?.removeEventListener("abort", onAbort);

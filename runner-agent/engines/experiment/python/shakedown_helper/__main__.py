@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import queue
+import resource
 import signal
 import site
 import sys
@@ -16,6 +17,8 @@ CHANNEL = 3
 # Ignored by default and otherwise unused, so it can break the main thread out of a blocking call.
 WAKE = signal.SIGURG
 EXIT_GRACE_SECONDS = 2
+# The runner tells its processes apart by this limit, which Python has no name for.
+RLIMIT_LOCKS = 10
 
 
 class Abandoned(KeyboardInterrupt):
@@ -52,6 +55,8 @@ def answer(request):
             running[call] = threading.get_ident()
             if call in abandoned:
                 raise Abandoned()
+            if request.get("mark"):
+                resource.setrlimit(RLIMIT_LOCKS, (request["mark"], resource.getrlimit(RLIMIT_LOCKS)[1]))
             reply = getattr(operations, request["op"])(request)
         finally:
             running.pop(call, None)
