@@ -23,7 +23,7 @@ const server = createServer(async (request, reply) => {
         }),
   );
 });
-let base;
+let base = "";
 beforeAll(async () => {
   base = `http://127.0.0.1:${await listen(server)}`;
 });

@@ -83,13 +83,19 @@ describe.runIf(has("python3"))("Python", () => {
     expect(report).toMatchObject({ interrupted_by: { kind: "control", reason: "enough" }, rollbacks: { played: 1 } });
   });
 
-  test.runIf(process.platform === "linux")("what a rollback starts is the restored state, and alone outlives the run", async () => {
-    const study = lab({ method: [action("hog", ext("daemon"))], rollbacks: [action("restart", ext("daemon"))] }, files);
-    await study.go();
-    const { run, rollbacks } = study.journal();
-    const alive = [run, rollbacks].map(([{ output: pid }]) => inspect(pid) !== null && process.kill(pid));
-    expect(alive).toEqual([false, true]);
-  });
+  test.runIf(process.platform === "linux")(
+    "what a rollback starts is the restored state, and alone outlives the run",
+    async () => {
+      const study = lab(
+        { method: [action("hog", ext("daemon"))], rollbacks: [action("restart", ext("daemon"))] },
+        files,
+      );
+      await study.go();
+      const { run, rollbacks } = study.journal();
+      const alive = [run, rollbacks].map(([{ output: pid }]) => inspect(pid) !== null && process.kill(pid));
+      expect(alive).toEqual([false, true]);
+    },
+  );
 
   test.each([
     [{ method: [action("a", python("absent", "f"))] }, "InvalidActivity", "cannot be imported"],

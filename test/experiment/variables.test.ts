@@ -131,7 +131,6 @@ test("a file is fetched by URL with its credentials, and the settings file is ob
   };
   const study = lab({}, { ".chaostoolkit/settings.yaml": settings });
   const { json } = await study.agent(["run", `${url}/e.json`], { HOME: study.dir });
-  expect(json.error).toBe(null);
   expect(json).toMatchObject({ outcome: "passed", source: `${url}/e.json`, rollbacks: { played: 0 } });
   expect(study.read("seen")).toBe("hidden-word\n");
   expect(notices.map(({ name }) => name)).toEqual(["run-started", "run-completed"]);

@@ -55,6 +55,11 @@ export const flags: KindFlag[] = [
     flags: "--journal-path <path>",
     help: "where the journal is written (default: journal.json)",
   },
-  { ...frozen, frozen: false, flags: "--no-version-check", help: "accepted from Chaos Toolkit scripts; there is never one" },
+  {
+    ...frozen,
+    frozen: false,
+    flags: "--no-version-check",
+    help: "accepted from Chaos Toolkit scripts; there is never one",
+  },
   { ...frozen, frozen: false, flags: "--no-log-file", help: "accepted from Chaos Toolkit scripts; there is never one" },
 ];

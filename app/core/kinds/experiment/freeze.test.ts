@@ -52,7 +52,15 @@ test("YAML is read as Python reads it", async () => {
   const { plan } = await scoped(
     "title: T\ndescription: D\nmethod: []\nconfiguration: { y: n, dot: ., zip: 089, on: off, octal: 010, e: e5, id: 1234567890123456789 }",
   );
-  expect(plan.spec.experiment.configuration).toEqual({ y: "n", dot: ".", zip: "089", true: false, octal: 8, e: "e5", id: "1234567890123456789" });
+  expect(plan.spec.experiment.configuration).toEqual({
+    y: "n",
+    dot: ".",
+    zip: "089",
+    true: false,
+    octal: 8,
+    e: "e5",
+    id: "1234567890123456789",
+  });
 });
 
 test.each([
