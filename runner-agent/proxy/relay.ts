@@ -2,7 +2,7 @@ import { misfit, type NetworkFault, type Protocol } from "../../app/core/faults/
 import { type Endpoint, listenRefusal, parseUpstream, proxyRefusal, sameEndpoint } from "./address.ts";
 import { Armed } from "./armed.ts";
 import { type Listener, listenForStreams } from "./stream/listener.ts";
-import { NO_FAULTS, type Shared } from "./traffic.ts";
+import { NO_FAULTS, type Shared } from "./visit.ts";
 import type { ArmOptions, TrafficRecord } from "./types.ts";
 import { listenForDatagrams } from "./udp/listener.ts";
 

@@ -1,5 +1,6 @@
 import { randomInt } from "node:crypto";
 import { once } from "node:events";
+import { setFlagsFromString } from "node:v8";
 import { parseDocument } from "../../../app/core/document.ts";
 import { serveProxies } from "../../proxy/server/serve.ts";
 import { ApiError } from "../../proxy/server/wire.ts";
@@ -10,6 +11,8 @@ import { wholeFlag } from "../options.ts";
 import { stopSignal } from "../signals.ts";
 
 const proxy: Handler = async ({ flags, out }) => {
+  // Sockets outlive young collections, so V8 would otherwise grow its young generation by tens of megabytes.
+  setFlagsFromString("--semi-space-growth-factor=1");
   const stopped = once(stopSignal(out), "abort");
   const seed = wholeFlag(flags, "seed", 0) ?? randomInt(2 ** 31);
   const { url, proxies, close } = await serveProxies({

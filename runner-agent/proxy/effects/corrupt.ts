@@ -1,4 +1,4 @@
-import type { Call } from "../traffic.ts";
+import type { Call } from "../call.ts";
 import type { MakeEffect } from "./effect.ts";
 
 /** Flips one bit in each of `bytes` places of a call's first data. Lengths and HTTP framing stay as they were. */

@@ -14,21 +14,3 @@ export const reset: MakeEffect<"reset"> = (armed, { link }) => ({
   },
 });
 
-/** For the calls that it chooses one by one. When it chooses whole connections, they are cut before any call. */
-export const refuse: MakeEffect<"refuse"> = (armed, { link }) => ({
-  allow({ call }) {
-    call.hit(armed);
-    link.reset();
-    return 0;
-  },
-});
-
-/** Waits for the reply, which proves that the upstream had the request. */
-export const lostReply: MakeEffect<"lost_reply"> = (armed, { link }) => ({
-  allow({ part, call }, size) {
-    if (part === "interim" || !call.answered) return size;
-    call.hit(armed);
-    link.close("reset");
-    return 0;
-  },
-});

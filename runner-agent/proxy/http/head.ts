@@ -15,12 +15,14 @@ const TELLING = /\n(?:content-length|transfer-encoding|upgrade):/gi;
 
 export const validTrailers = (text: string) => TRAILERS.test(text);
 
+const isBlank = (code: number) => code === 32 || code === 9;
+
 /** The value that starts at `from`, without the spaces and tabs round it. */
 function valueAt(text: string, from: number): string {
-  const blank = (at: number) => text.charCodeAt(at) === 32 || text.charCodeAt(at) === 9;
-  let [start, end] = [from, text.indexOf("\r", from)];
-  while (blank(start)) start++;
-  while (end > start && blank(end - 1)) end--;
+  let start = from;
+  let end = text.indexOf("\r", from);
+  while (isBlank(text.charCodeAt(start))) start++;
+  while (end > start && isBlank(text.charCodeAt(end - 1))) end--;
   return text.slice(start, end);
 }
 

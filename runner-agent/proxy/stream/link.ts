@@ -1,13 +1,14 @@
-import { connect, isIP, type Socket } from "node:net";
-import { connect as connectTls, TLSSocket } from "node:tls";
+import type { Socket } from "node:net";
 import { formatAddress } from "../address.ts";
 import type { Armed } from "../armed.ts";
 import { coarseClock, createAlarm } from "../clock.ts";
 import type { Part } from "../effects/effect.ts";
 import { onConnection } from "../effects/index.ts";
-import { Call, type Shared, Visit } from "../traffic.ts";
+import { Call } from "../call.ts";
+import { type Shared, Visit } from "../visit.ts";
 import { Pipe, type PipeOwner } from "./pipe.ts";
 import { EMPTY } from "./queue.ts";
+import { abort, openUpstream } from "./sockets.ts";
 import { Reader } from "./reader.ts";
 
 /** A client that gave up looks like one that only stopped sending. Kept for good, such clients would use up our sockets. */
@@ -122,12 +123,8 @@ export abstract class Link implements PipeOwner {
       this.unreachable(new Error("the proxy has no upstream yet"));
       return;
     }
-    const { host, port } = target;
     const reader = new Reader((bytes, borrowed) => this.over || this.fromUpstream(bytes, borrowed));
-    // A paused TLS socket still hands over what it has decrypted, so it cannot read into a borrowed buffer.
-    const socket = target.tls
-      ? secure(host, port).on("data", (bytes) => this.over || this.fromUpstream(bytes, false))
-      : connect({ host, port, noDelay: true, allowHalfOpen: true, onread: reader });
+    const socket = openUpstream(target, reader);
     this.upstream = this.toClient.source = socket;
     this.openSockets++;
     socket.on(target.tls ? "secureConnect" : "connect", () => {
@@ -202,16 +199,3 @@ export abstract class Link implements PipeOwner {
   }
 }
 
-function secure(host: string, port: number): Socket {
-  const socket = connectTls({ host, port, servername: isIP(host) ? undefined : host, ALPNProtocols: ["http/1.1"] });
-  socket.allowHalfOpen = true;
-  return socket.setNoDelay();
-}
-
-/** Node can send a reset only on a plain, connected socket that is not in the middle of closing. */
-function abort(socket: Socket): void {
-  if (socket.destroyed) return;
-  const closing = socket.writableEnded && !socket.writableFinished;
-  if (socket.connecting || closing || socket instanceof TLSSocket) socket.destroy();
-  else socket.resetAndDestroy();
-}

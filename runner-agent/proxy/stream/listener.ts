@@ -4,7 +4,7 @@ import type { Endpoint } from "../address.ts";
 import type { Armed } from "../armed.ts";
 import { onConnection } from "../effects/index.ts";
 import { HttpLink } from "../http/link.ts";
-import type { Shared } from "../traffic.ts";
+import type { Shared } from "../visit.ts";
 import type { Link } from "./link.ts";
 import { TcpLink } from "./tcp-link.ts";
 

@@ -19,7 +19,7 @@ export class Reader implements OnReadOpts {
   private slab: Buffer | null = null;
 
   /** `borrowed` bytes are overwritten by the next read: copy them, or keep the socket paused while they are in use. */
-  constructor(private readonly deliver: (bytes: Buffer, borrowed: boolean) => void) {}
+  constructor(readonly deliver: (bytes: Buffer, borrowed: boolean) => void) {}
 
   readonly buffer = (): Buffer => this.slab ?? (held.bytes < BUDGET ? scratch : meagre);
 

@@ -1,4 +1,4 @@
-import { Call } from "../traffic.ts";
+import { Call } from "../call.ts";
 import { Link } from "./link.ts";
 
 /** Knows no protocol: a call begins whenever the client speaks after the upstream did. */

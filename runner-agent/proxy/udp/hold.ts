@@ -1,7 +1,7 @@
 import type { Armed } from "../armed.ts";
 import { createAlarm, fineClock } from "../clock.ts";
 import { BUDGET, held, PIECE_COST } from "../stream/memory.ts";
-import type { Shared } from "../traffic.ts";
+import type { Shared } from "../visit.ts";
 
 /**
  * Calls `release` once the delays of the faults that are still on have passed. Returns what cancels it.

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { isIPv6 } from "node:net";
 import { type Endpoint, formatAddress } from "../address.ts";
 import type { Listener } from "../stream/listener.ts";
-import type { Shared } from "../traffic.ts";
+import type { Shared } from "../visit.ts";
 import { Session } from "./session.ts";
 
 /** Resolvers ask from a new port each time, and each port costs a socket. Past this, the longest silent one goes. */

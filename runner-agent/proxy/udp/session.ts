@@ -3,7 +3,8 @@ import { isIPv6 } from "node:net";
 import type { Direction } from "../../../app/core/faults/index.ts";
 import { sampleDelay } from "../../../app/core/faults/latency.ts";
 import type { Armed } from "../armed.ts";
-import { Call, type Shared, Visit } from "../traffic.ts";
+import { Call } from "../call.ts";
+import { type Shared, Visit } from "../visit.ts";
 import { forgeAnswer, type Question, readQuestion } from "./dns.ts";
 import { hold } from "./hold.ts";
 

@@ -1,9 +1,8 @@
-import { HttpCall } from "../http/call.ts";
-import type { Call } from "../traffic.ts";
+import type { Call } from "../call.ts";
 import type { ArmedAs, Effect, Lane, MakeEffect, Piece } from "./effect.ts";
 
 /** Closes the connection once `limit` of the counted bytes have left: of the connection, or in HTTP of the message. */
-function cutAfter(
+export function cutAfter(
   armed: ArmedAs<"limit_data" | "truncate">,
   { link }: Lane,
   limit: (piece: Piece) => number,
@@ -40,14 +39,3 @@ export const limitData: MakeEffect<"limit_data"> = (armed, lane) =>
     () => true,
   );
 
-/** A body of unknown length is cut in the middle of its first bytes. */
-export const truncate: MakeEffect<"truncate"> = (armed, lane) => {
-  const half = ({ call, bytes }: Piece) =>
-    Math.floor(((call instanceof HttpCall && call.bodyLength(lane.direction)) || bytes.length) / 2);
-  return cutAfter(
-    armed,
-    lane,
-    (piece) => armed.fault.bytes ?? half(piece),
-    ({ part }) => part === "data",
-  );
-};
