@@ -2,9 +2,9 @@ import { misfit, type NetworkFault, type Protocol } from "../../app/core/faults/
 import { type Endpoint, listenRefusal, parseUpstream, proxyRefusal, sameEndpoint } from "./address.ts";
 import { Armed } from "./armed.ts";
 import { type Listener, listenForStreams } from "./stream/listener.ts";
-import { NO_FAULTS, type Shared } from "./visit.ts";
 import type { ArmOptions, TrafficRecord } from "./types.ts";
 import { listenForDatagrams } from "./udp/listener.ts";
+import { NO_FAULTS, type Shared } from "./visit.ts";
 
 /** One proxy: its faults and counters, which last, and its listener, which may come and go. */
 export class Relay {

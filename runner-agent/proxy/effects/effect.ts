@@ -1,7 +1,7 @@
 import type { Direction, FaultOf, NetworkFaultType } from "../../../app/core/faults/index.ts";
 import type { Armed } from "../armed.ts";
-import type { Clock } from "../clock.ts";
 import type { Call } from "../call.ts";
+import type { Clock } from "../clock.ts";
 
 /**
  * `data` is TCP bytes or an HTTP body. `framing` is the rest of an HTTP message, and `interim` a 1xx response.

@@ -6,13 +6,13 @@ import { corrupt } from "./corrupt.ts";
 import type { ArmedAs, Connection, Effect, Lane, MakeEffect } from "./effect.ts";
 import { latency } from "./latency.ts";
 import { limitData } from "./limit-data.ts";
-import { truncate } from "./truncate.ts";
 import { lostReply } from "./lost-reply.ts";
 import { refuse } from "./refuse.ts";
 import { reset } from "./reset.ts";
 import { slice } from "./slice.ts";
 import { slowClose } from "./slow-close.ts";
 import { stall } from "./stall.ts";
+import { truncate } from "./truncate.ts";
 
 /** `error` answers before a request enters a lane, and `loss` and `dns` are for datagrams. */
 const EFFECTS: { [Type in NetworkFaultType]?: MakeEffect<Type> } = {

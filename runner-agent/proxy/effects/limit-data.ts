@@ -38,4 +38,3 @@ export const limitData: MakeEffect<"limit_data"> = (armed, lane) =>
     () => armed.fault.bytes,
     () => true,
   );
-

@@ -8,4 +8,3 @@ export const refuse: MakeEffect<"refuse"> = (armed, { link }) => ({
     return 0;
   },
 });
-

@@ -13,4 +13,3 @@ export const reset: MakeEffect<"reset"> = (armed, { link }) => ({
     return 0;
   },
 });
-

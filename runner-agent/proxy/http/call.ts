@@ -1,7 +1,7 @@
 import type { Direction } from "../../../app/core/faults/index.ts";
-import type { ArmedAs } from "../effects/effect.ts";
 import { Call } from "../call.ts";
-import { type Visit } from "../visit.ts";
+import type { ArmedAs } from "../effects/effect.ts";
+import type { Visit } from "../visit.ts";
 import type { Framing, RequestHead } from "./head.ts";
 
 export class HttpCall extends Call {

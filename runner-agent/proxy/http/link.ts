@@ -1,8 +1,8 @@
 import { messageOf } from "../../../app/core/errors.ts";
+import { Call } from "../call.ts";
 import type { ArmedAs, Part } from "../effects/effect.ts";
 import { Link } from "../stream/link.ts";
 import { EMPTY } from "../stream/queue.ts";
-import { Call } from "../call.ts";
 import { HttpCall } from "./call.ts";
 import { Framer } from "./framer.ts";
 import { BadMessage, type Framing, RequestHead, ResponseHead } from "./head.ts";

@@ -1,6 +1,6 @@
+import type { Call } from "../call.ts";
 import type { Part } from "../effects/effect.ts";
 import type { Pipe } from "../stream/pipe.ts";
-import type { Call } from "../call.ts";
 
 /** Hands a message's spans to a pipe. While no fault needs to tell them apart, neighbours go as one write. */
 export class Outlet {

@@ -1,15 +1,15 @@
 import type { Socket } from "node:net";
 import { formatAddress } from "../address.ts";
 import type { Armed } from "../armed.ts";
+import { Call } from "../call.ts";
 import { coarseClock, createAlarm } from "../clock.ts";
 import type { Part } from "../effects/effect.ts";
 import { onConnection } from "../effects/index.ts";
-import { Call } from "../call.ts";
 import { type Shared, Visit } from "../visit.ts";
 import { Pipe, type PipeOwner } from "./pipe.ts";
 import { EMPTY } from "./queue.ts";
-import { abort, openUpstream } from "./sockets.ts";
 import { Reader } from "./reader.ts";
+import { abort, openUpstream } from "./sockets.ts";
 
 /** A client that gave up looks like one that only stopped sending. Kept for good, such clients would use up our sockets. */
 const ABANDONED_MS = 10_000;
@@ -198,4 +198,3 @@ export abstract class Link implements PipeOwner {
     this.visit.leave();
   }
 }
-

@@ -1,10 +1,10 @@
 import type { Socket } from "node:net";
 import type { Direction } from "../../../app/core/faults/index.ts";
 import type { Armed } from "../armed.ts";
+import type { Call } from "../call.ts";
 import { type Alarm, type Clock, createAlarm, fineClock } from "../clock.ts";
 import { type Connection, type Effect, isClose, type Lane, type Part } from "../effects/effect.ts";
 import { createEffect } from "../effects/index.ts";
-import type { Call } from "../call.ts";
 import type { Visit } from "../visit.ts";
 import { FLOOR, fairShare } from "./memory.ts";
 import { EMPTY, Queue, type Queued } from "./queue.ts";

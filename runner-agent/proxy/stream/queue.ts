@@ -1,6 +1,6 @@
 import type { Armed } from "../armed.ts";
-import type { Effect, Part, Piece } from "../effects/effect.ts";
 import type { Call } from "../call.ts";
+import type { Effect, Part, Piece } from "../effects/effect.ts";
 import { held, PIECE_COST } from "./memory.ts";
 
 export interface Queued extends Piece {
