@@ -39,7 +39,7 @@ function override({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodType; jsonS
 
 // Draft 7 is what every editor's YAML and JSON support reads.
 const convert = (schema: z.ZodType) =>
-  z.toJSONSchema(schema, { target: "draft-7", io: "input", unrepresentable: "any", override });
+  z.toJSONSchema(schema, { target: "draft-7", io: "input", reused: "ref", unrepresentable: "any", override });
 
 /** The shape of a study file as it is written. `validate` checks more, such as units and references. */
 export function studySchema(kind?: KindName): JsonSchema {

@@ -56,7 +56,7 @@ export class Inventory {
       this.notes.push(`The compose service ${host} does not publish port ${port}. Add "${port}:${port}" to its ports.`);
     }
     const local = container || ["0.0.0.0", "host.docker.internal"].includes(host);
-    return { sort, host: local ? "localhost" : host, port: container?.published.get(port) ?? port };
+    return { sort, host: local ? "localhost" : host.toLowerCase(), port: container?.published.get(port) ?? port };
   }
 
   /** `PRICING_BASE_URL` gives `pricing`. */
