@@ -1,0 +1,55 @@
+// A service that asks the store once for each request. FLAWS lists how it departs from that.
+import { appendFileSync, existsSync } from "node:fs";
+import { createServer } from "node:http";
+import { connect } from "node:net";
+import { createInterface } from "node:readline";
+
+const { PORT, STORE, DIRECT, TIMEOUT = 20_000, FAIL_RATE = 0, FLAWS = "" } = process.env;
+const has = (flaw) => FLAWS.split(",").includes(flaw);
+appendFileSync("started.log", `${process.pid} ${PORT}\n`);
+
+function client(port) {
+  let link;
+  const open = () => {
+    const [socket, waiting] = [connect({ host: "127.0.0.1", port, noDelay: true }), []];
+    createInterface({ input: socket })
+      .on("line", () => waiting.shift()(true))
+      .on("error", () => has("crashes") && process.exit(9));
+    socket.on("close", () => {
+      link = null;
+      for (const answer of waiting) answer(false);
+    });
+    return { socket, waiting };
+  };
+  return () =>
+    new Promise((resolve) => {
+      link ??= open();
+      const timer = setTimeout(resolve, Number(TIMEOUT), false);
+      link.waiting.push((ok) => {
+        clearTimeout(timer);
+        resolve(ok);
+      });
+      link.socket.write("ask\n");
+    });
+}
+
+const proxied = client(STORE);
+const ask = DIRECT ? client(DIRECT) : proxied;
+if (DIRECT) setInterval(proxied, 100);
+
+let failures = 0;
+let wedged = false;
+
+async function sell() {
+  if (has("breaker") && failures >= 3) return 200;
+  const ok = await ask();
+  if (!ok) failures++;
+  wedged ||= has("wedges") && ok && failures > 0;
+  if (wedged || existsSync("broken") || Math.random() < Number(FAIL_RATE)) return 500;
+  return ok || has("fallback") ? 200 : 503;
+}
+
+createServer(async (request, reply) => {
+  if (request.url === "/stats") return reply.end(JSON.stringify({ store: { failures } }));
+  reply.writeHead(request.url === "/health" ? 200 : await sell()).end();
+}).listen(PORT, "127.0.0.1");
