@@ -11,17 +11,33 @@ async function refusal(changes) {
 }
 
 test.each([
-  ["a missing program", { shop: { command: "no-such-program --port $PORT" } }, /shop exited with 127.*not found.*no-such-program/s],
-  ["a crash at start", { shop: { command: "echo bad config >&2; exit 2" } }, /shop exited with 2 before it was ready.*bad config/s],
+  [
+    "a missing program",
+    { shop: { command: "no-such-program --port $PORT" } },
+    /shop exited with 127.*not found.*no-such-program/s,
+  ],
+  [
+    "a crash at start",
+    { shop: { command: "echo bad config >&2; exit 2" } },
+    /shop exited with 2 before it was ready.*bad config/s,
+  ],
   ["a daemon", { shop: { command: "true" } }, /must stay in the foreground/],
   [
     "a service that never gets ready",
     { shop: { command: "echo waiting for nothing; PORT=0 exec node shop.mjs", ready: "port", ready_timeout: "2s" } },
     /shop was not ready after 2 s: nothing listens on 127.0.0.1:\d+.*waiting for nothing/s,
   ],
-  ["a line that is never printed", { shop: { ready: { log: "listening" }, ready_timeout: "1s" } }, /has not printed "listening"/],
+  [
+    "a line that is never printed",
+    { shop: { ready: { log: "listening" }, ready_timeout: "1s" } },
+    /has not printed "listening"/,
+  ],
   ["a failing setup", { setup: ["true", "echo no lockfile; exit 1"] }, /setup command .* exited with 1.*no lockfile/s],
-  ["a secret that is not set", { env: { KEY: "${env.NOT_SET_ANYWHERE}" } }, /needs the environment variable NOT_SET_ANYWHERE/],
+  [
+    "a secret that is not set",
+    { env: { KEY: "${env.NOT_SET_ANYWHERE}" } },
+    /needs the environment variable NOT_SET_ANYWHERE/,
+  ],
   [
     "a load command that cannot run",
     { load: { command: "no-such-tool run" }, signals: { up: { command: "sleep 1; echo 1" } }, steady_state: "up > 0" },
@@ -35,7 +51,9 @@ test("a taken port is named, whether a proxy or a service wanted it", async () =
   const holder = createServer();
   const port = await listen(holder);
   onTestFinished(() => holder.close());
-  expect(await refusal({ proxies: { store: { upstream: "${services.store.address}", listen: port } } })).toContain(`port ${port}`);
+  expect(await refusal({ proxies: { store: { upstream: "${services.store.address}", listen: port } } })).toContain(
+    `port ${port}`,
+  );
   expect(await refusal({ shop: { port } })).toContain(`port ${port}`);
 });
 

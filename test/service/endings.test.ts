@@ -3,19 +3,32 @@ import { freePort, until } from "../support/wait.ts";
 import { alive, shop, study } from "./study.ts";
 
 const LONG = { warmup: 0, baseline: "1s", inject: "10m", recovery: "1s" };
-const step = (name, at) => ({ type: "command", name, run: `echo ${name} >> begun`, undo: `echo ${name} >> undone`, at });
+const step = (name, at) => ({
+  type: "command",
+  name,
+  run: `echo ${name} >> begun`,
+  undo: `echo ${name} >> undone`,
+  at,
+});
 const STEPS = [step("A", 0), step("B", "100ms"), step("C", "9m")];
 
-test.each(["SIGTERM", "SIGINT", "SIGKILL"])("%s undoes what was begun, once and last first, even with a service frozen", async (signal) => {
-  const folder = shop({ faults: [...STEPS, { type: "pause", service: "shop" }], windows: LONG });
-  const run = folder.begin();
-  await until(() => folder.lines("begun").length === 2);
-  const result = await run.stop(signal);
-  await until(() => folder.lines("undone").length >= 2 && !folder.pids().some(alive));
-  expect(folder.lines("undone")).toEqual(["B", "A"]);
-  if (signal === "SIGKILL") return;
-  expect(result.json).toMatchObject({ outcome: "interrupted", interrupted_by: { kind: "signal", name: signal }, cleanup: { status: "clean" } });
-});
+test.each(["SIGTERM", "SIGINT", "SIGKILL"])(
+  "%s undoes what was begun, once and last first, even with a service frozen",
+  async (signal) => {
+    const folder = shop({ faults: [...STEPS, { type: "pause", service: "shop" }], windows: LONG });
+    const run = folder.begin();
+    await until(() => folder.lines("begun").length === 2);
+    const result = await run.stop(signal);
+    await until(() => folder.lines("undone").length >= 2 && !folder.pids().some(alive));
+    expect(folder.lines("undone")).toEqual(["B", "A"]);
+    if (signal === "SIGKILL") return;
+    expect(result.json).toMatchObject({
+      outcome: "interrupted",
+      interrupted_by: { kind: "signal", name: signal },
+      cleanup: { status: "clean" },
+    });
+  },
+);
 
 test("a probe error under the fault still undoes it, once", async () => {
   const signals = { up: { command: "sleep 0.5; test ! -e begun && echo 1" } };
@@ -24,20 +37,31 @@ test("a probe error under the fault still undoes it, once", async () => {
   expect(lines("undone")).toEqual(["A"]);
 });
 
-test.each(["repetition.started", "window.opened", "window.closed", "fault.lifted", "check"])("a signal after %s ends the run cleanly", async (type) => {
-  const folder = shop({ faults: STEPS[0], checks: { command: "touch checking; echo $$ 0 >> started.log; exec sleep 600" } });
-  const run = folder.begin();
-  await (type === "check" ? until(() => folder.pids().length === 2) : folder.reached(type));
-  const { json } = await run.stop();
-  expect(json).toMatchObject({ outcome: "interrupted", conclusive: false, cleanup: { status: "clean" } });
-  expect(folder.lines("undone").length).toBe(json.cleanup.items.length);
-  expect(folder.lines("undone").length).toBeGreaterThanOrEqual(folder.lines("begun").length);
-  folder.expectNothingRunning();
-});
+test.each(["repetition.started", "window.opened", "window.closed", "fault.lifted", "check"])(
+  "a signal after %s ends the run cleanly",
+  async (type) => {
+    const folder = shop({
+      faults: STEPS[0],
+      checks: { command: "touch checking; echo $$ 0 >> started.log; exec sleep 600" },
+    });
+    const run = folder.begin();
+    await (type === "check" ? until(() => folder.pids().length === 2) : folder.reached(type));
+    const { json } = await run.stop();
+    expect(json).toMatchObject({ outcome: "interrupted", conclusive: false, cleanup: { status: "clean" } });
+    expect(folder.lines("undone").length).toBe(json.cleanup.items.length);
+    expect(folder.lines("undone").length).toBeGreaterThanOrEqual(folder.lines("begun").length);
+    folder.expectNothingRunning();
+  },
+);
 
 test("a cancel in repetition 2 of 10 lifts the fault, and no third begins", async () => {
   const hold = "sleep $(( ($(wc -l < started.log) - 1) * 600 ))";
-  const folder = shop({ env: { FLAWS: "fallback" }, repeat: 10, checks: { command: hold, timeout: "20m" }, windows: { ...LONG, inject: "2s" } });
+  const folder = shop({
+    env: { FLAWS: "fallback" },
+    repeat: 10,
+    checks: { command: hold, timeout: "20m" },
+    windows: { ...LONG, inject: "2s" },
+  });
   const run = folder.begin();
   await folder.reached("fault.armed", ({ repetition }) => repetition === 2);
   const runId = /run_\w+/.exec((await folder.agent(["list"])).stdout)[0];
@@ -53,7 +77,10 @@ test("a stop rule trips while a fault's command floods its output", async () => 
   const faults = { type: "command", run: "touch broken; exec yes flood", undo: "rm broken" };
   const signals = { sound: { command: "test -e broken; echo $?" } };
   const { report } = await study({ faults, signals, stop_when: "sound == 0", windows: LONG });
-  expect(report).toMatchObject({ interrupted_by: { kind: "safeguard", name: "sound == 0" }, cleanup: { status: "clean" } });
+  expect(report).toMatchObject({
+    interrupted_by: { kind: "safeguard", name: "sound == 0" },
+    cleanup: { status: "clean" },
+  });
 });
 
 test("what a service detaches while it shuts down does not survive, and its port is free", async () => {

@@ -13,7 +13,10 @@ async function example(file, ...args) {
 
 describe.runIf(has("redis-server"))("on Redis", () => {
   test("checkout passes when it gives up on the cache in time, and deviates when it waits", async () => {
-    const [quick, patient] = await Promise.all([example("redis/slow-cache.yaml"), example("redis/slow-cache.yaml", "--var", "cache_timeout=900")]);
+    const [quick, patient] = await Promise.all([
+      example("redis/slow-cache.yaml"),
+      example("redis/slow-cache.yaml", "--var", "cache_timeout=900"),
+    ]);
     expect(quick).toMatchObject({ outcome: "passed", conclusive: true });
     expect(patient.verdict).toMatch(/^Under 400 ms of cache delay, p95 <= 250ms broke/);
   });
@@ -21,7 +24,10 @@ describe.runIf(has("redis-server"))("on Redis", () => {
 
 describe.runIf(has("initdb"))("on PostgreSQL", () => {
   test("a naive retry doubles an order for every lost reply, and an idempotent one passes", async () => {
-    const [naive, idempotent] = await Promise.all([example("postgres/naive-retry.yaml"), example("postgres/idempotent-retry.yaml")]);
+    const [naive, idempotent] = await Promise.all([
+      example("postgres/naive-retry.yaml"),
+      example("postgres/idempotent-retry.yaml"),
+    ]);
     expect(naive).toMatchObject({ outcome: "deviated", windows: { inject: { status: "held" } } });
     expect(naive.verdict).toContain(`so ${naive.faults[0].hits} doubled`);
     expect(idempotent).toMatchObject({ outcome: "passed", checks: [{ passed: true }] });

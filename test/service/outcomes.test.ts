@@ -7,11 +7,25 @@ const FALLBACK = { FLAWS: "fallback" };
 test("passed: it holds under a fault that provably landed", async () => {
   const checks = { name: "still up", command: "node -e \"fetch('http://${services.shop.address}/health')\"" };
   const { report, stderr } = await study({ env: FALLBACK, faults: RESET, checks });
-  expect(report).toMatchObject({ outcome: "passed", conclusive: true, exit_code: 0, cleanup: { status: "clean" }, recovery_ms: 0 });
-  expect(report.verdict).toMatch(/^It held under connection resets from store \(\d+ hits\): 100% of \d+ requests succeeded/);
+  expect(report).toMatchObject({
+    outcome: "passed",
+    conclusive: true,
+    exit_code: 0,
+    cleanup: { status: "clean" },
+    recovery_ms: 0,
+  });
+  expect(report.verdict).toMatch(
+    /^It held under connection resets from store \(\d+ hits\): 100% of \d+ requests succeeded/,
+  );
   expect(report.checks).toMatchObject([{ name: "still up", passed: true }]);
-  expect(report.windows.inject).toMatchObject({ failures: 0, signals: { successRate: 100 }, predicates: [{ status: "held" }] });
-  expect(report.timeline.map(({ window }) => window)).toEqual(expect.arrayContaining(["baseline", "inject", "recovery"]));
+  expect(report.windows.inject).toMatchObject({
+    failures: 0,
+    signals: { successRate: 100 },
+    predicates: [{ status: "held" }],
+  });
+  expect(report.timeline.map(({ window }) => window)).toEqual(
+    expect.arrayContaining(["baseline", "inject", "recovery"]),
+  );
   expect(stderr).toMatch(/Baseline +\d+ requests.*Fault on .*Inject +\d+ requests.*Recovery +\d+ requests/s);
 });
 
@@ -30,14 +44,22 @@ test("deviated: fine under the fault, and failing once it is lifted", async () =
 });
 
 test("deviated: a check fails, and its output says why", async () => {
-  const { report } = await study({ env: FALLBACK, checks: { name: "books", command: "echo 3 orders doubled; exit 1" } });
+  const { report } = await study({
+    env: FALLBACK,
+    checks: { name: "books", command: "echo 3 orders doubled; exit 1" },
+  });
   expect(report).toMatchObject({ outcome: "deviated", checks: [{ passed: false, exit_code: 1 }] });
   expect(report.verdict).toContain('the check "books" failed: 3 orders doubled');
 });
 
 test("baseline-not-met: nothing is injected, and no stop rule takes the blame", async () => {
   const { report, events } = await study({ stop_when: "successRate < 20", repeat: 3 }, { files: { broken: "" } });
-  expect(report).toMatchObject({ outcome: "baseline-not-met", exit_code: 2, conclusive: false, faults: [{ hits: null }] });
+  expect(report).toMatchObject({
+    outcome: "baseline-not-met",
+    exit_code: 2,
+    conclusive: false,
+    faults: [{ hits: null }],
+  });
   expect(report.windows.inject.requests).toBeNull();
   expect(events().filter(({ type }) => /^(fault.armed|repetition.started)$/.test(type))).toHaveLength(1);
 });
@@ -72,7 +94,11 @@ test("passed: a breaker that opens after a few hits is still exposed", async () 
 });
 
 test("undecided: weak exposure is refused with its numbers, and once accepted says how much more is needed", async () => {
-  const weak = { env: FALLBACK, steady_state: "successRate >= 97", windows: { warmup: 0, baseline: "1200ms", inject: "300ms", recovery: "1s" } };
+  const weak = {
+    env: FALLBACK,
+    steady_state: "successRate >= 97",
+    windows: { warmup: 0, baseline: "1200ms", inject: "300ms", recovery: "1s" },
+  };
   const refused = (await study(weak)).report;
   expect(refused).toMatchObject({ outcome: "error", exit_code: 21 });
   expect(refused.error.message).toMatch(/takes 99 requests.*under the fault has 30.*Raise load.rate to 330/);

@@ -15,13 +15,19 @@ async function staging() {
   const url = `http://127.0.0.1:${await freePort()}`;
   project().start(["proxy", "--port", new URL(url).port], { SHAKEDOWN_PROXY_TOKEN: TOKEN });
   const call = (path, body) =>
-    fetch(url + path, { method: body ? "POST" : "GET", body: JSON.stringify(body), headers: { authorization: `Bearer ${TOKEN}`, "user-agent": "test" } });
+    fetch(url + path, {
+      method: body ? "POST" : "GET",
+      body: JSON.stringify(body),
+      headers: { authorization: `Bearer ${TOKEN}`, "user-agent": "test" },
+    });
   await until(() => call("/version").catch(() => false));
   const { listen: address } = await (await call("/proxies", { name: "store", upstream, listen: "127.0.0.1:0" })).json();
   async function flows() {
     const socket = connect(Number(address.split(":")[1]), "127.0.0.1");
     socket.write("ask\n");
-    return once(socket, "data").then(Boolean, () => false).finally(() => socket.destroy());
+    return once(socket, "data")
+      .then(Boolean, () => false)
+      .finally(() => socket.destroy());
   }
   return { call, flows, proxies: { store: { remote: url, token: "${env.PROXY_KEY}" } } };
 }
@@ -48,7 +54,11 @@ test.each(["SIGTERM", "SIGKILL"])("after %s to the runner, traffic is clean", as
 
 test("a fault that the remote proxy dropped early never passes", async () => {
   const { proxies, call } = await staging();
-  const folder = shop({ proxies, env: { FLAWS: "fallback" }, windows: { ...LONG, inject: "5s" } }, {}, { PROXY_KEY: TOKEN });
+  const folder = shop(
+    { proxies, env: { FLAWS: "fallback" }, windows: { ...LONG, inject: "5s" } },
+    {},
+    { PROXY_KEY: TOKEN },
+  );
   const run = folder.begin();
   await folder.reached("load.sampled", ({ window }) => window === "inject");
   await call("/reset", {});

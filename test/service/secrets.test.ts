@@ -22,7 +22,12 @@ test("secrets reach the commands whole, and are absent from the plan, events, da
     SIGNING: "${env.SIGNING_PEM}",
     API_TOKEN: "literal-Pp3nB",
   };
-  const load = { url: "http://${services.shop.address}/", rate: 100, timeout: "20s", headers: { Authorization: "Bearer header-Mm2cV" } };
+  const load = {
+    url: "http://${services.shop.address}/",
+    rate: 100,
+    timeout: "20s",
+    headers: { Authorization: "Bearer header-Mm2cV" },
+  };
   const folder = await study(
     { load, checks: { command: "node leak.mjs ${env.HOSTILE}", env } },
     { files: { "leak.mjs": LEAK }, env: { SIGNING_PEM: key, HOSTILE: hostile } },
@@ -33,7 +38,9 @@ test("secrets reach the commands whole, and are absent from the plan, events, da
   expect(folder.report.checks[0].output).toContain("***");
 
   const stored = readdirSync(folder.home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  const printed = await Promise.all([["export"], ["report", "--format", "html"]].map((args) => folder.run([...args, folder.report.run_id])));
+  const printed = await Promise.all(
+    [["export"], ["report", "--format", "html"]].map((args) => folder.run([...args, folder.report.run_id])),
+  );
   const everything = [
     ...stored.map((entry) => readFileSync(join(entry.parentPath, entry.name), "latin1")),
     ...printed.map(({ stdout }) => stdout),
@@ -41,5 +48,6 @@ test("secrets reach the commands whole, and are absent from the plan, events, da
     folder.stderr,
   ].join("\n");
   expect(everything).toContain("postgres://shop:");
-  for (const part of ["Xr5", "Zq8xT", "Yw7vS", "Pp3nB", "Mm2cV", "Kk4jH"]) expect(everything.includes(`-${part}`) || everything.includes(` ${part}`), part).toBe(false);
+  for (const part of ["Xr5", "Zq8xT", "Yw7vS", "Pp3nB", "Mm2cV", "Kk4jH"])
+    expect(everything.includes(`-${part}`) || everything.includes(` ${part}`), part).toBe(false);
 });

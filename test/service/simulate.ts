@@ -22,7 +22,12 @@ export const fullStudy = (changes = {}) =>
 export const DELAY_SEARCH = { parameter: "delay", from: "10ms", to: "2s", precision: "10%" };
 
 export function planOf(file, options = {}) {
-  const { spec } = service.freeze({ document: parseDocument(JSON.stringify(file)), vars: {}, options, discovery: undefined });
+  const { spec } = service.freeze({
+    document: parseDocument(JSON.stringify(file)),
+    vars: {},
+    options,
+    discovery: undefined,
+  });
   return { kind: "service", name: spec.name, source: { type: "none" }, spec };
 }
 
@@ -64,7 +69,8 @@ export function simulate(plan, model) {
     const early = play("inject", spec.windows.inject, trialPlan.value, (sample) => spec.search && decided(sample, []));
     record("fault.lifted", { fault: 0, offset_ms: now, hits: 1, note: null });
     record("window.closed", { window: "inject", early });
-    const half = (window) => play(window, spec.windows.recovery / 2, null, (sample) => spec.search && recovered(sample));
+    const half = (window) =>
+      play(window, spec.windows.recovery / 2, null, (sample) => spec.search && recovered(sample));
     record("window.closed", { window: "recovery", early: half("allowance") || half("recovery") });
     record("trial.finished");
     return judgeTrial(spec, evidence, evidence.at({ repetition: 1, trial }));
@@ -93,8 +99,13 @@ export const givesUpAfter =
 /** Fails this share of requests under the fault. Its speed differs from run to run, and has a long tail. */
 export function failsAt(share, random) {
   const machine = 0.9 + random() / 5;
-  return ({ faulted }) => (faulted && random() < share ? null : machine * ((faulted ? 21 : 1) + 1 / (1 - random()) ** 0.7));
+  return ({ faulted }) =>
+    faulted && random() < share ? null : machine * ((faulted ? 21 : 1) + 1 / (1 - random()) ** 0.7);
 }
 
 export const brackets = ({ breaking_point: { holds_at, breaks_at } }, limit, slack = 0) =>
-  holds_at !== null && breaks_at !== null && holds_at <= limit + slack && limit - slack <= breaks_at && breaks_at / holds_at <= 1.1;
+  holds_at !== null &&
+  breaks_at !== null &&
+  holds_at <= limit + slack &&
+  limit - slack <= breaks_at &&
+  breaks_at / holds_at <= 1.1;

@@ -27,7 +27,8 @@ export function shop(changes = {}, files = {}, env = {}) {
     events,
     pids,
     begin: (verb = "run") => folder.start([verb, "study.json", "--output", "agent", "--events-file", "events.ndjson"]),
-    reached: (type, where = () => true) => until(() => events().find((event) => event.type === type && where(event.data))),
+    reached: (type, where = () => true) =>
+      until(() => events().find((event) => event.type === type && where(event.data))),
     expectNothingRunning: () => expect(pids().filter(alive)).toEqual([]),
   };
 }

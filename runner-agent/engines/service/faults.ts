@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { CommandFault, Fault, ProcessFault, ProxyFault } from "../../../app/core/kinds/service/faults.ts";
 import { describeFault } from "../../../app/core/kinds/service/faults.ts";
-import type { Child, Exit } from "../../process/child.ts";
+import { landingMs, lingerMs } from "../../../app/core/kinds/service/spec.ts";
+import type { Child } from "../../process/child.ts";
 import type { FaultProxy } from "../../proxy/index.ts";
-import { howItEnded, type Run } from "./run.ts";
+import { howItEnded, lastLine, type Run } from "./run.ts";
 import type { RunningService } from "./service.ts";
 import type { Stack } from "./stack.ts";
 
@@ -17,6 +18,8 @@ export interface Effect {
 }
 
 export interface Armed {
+  /** Resolves when it has taken effect, or failed to. */
+  settled?: Promise<unknown>;
   /** So far. */
   hits(): Promise<number>;
   /** Called once. Never rejects. */
@@ -41,7 +44,7 @@ async function armProxy(
   const options = {
     seed: run.context.seed,
     stream: `trial-${run.place.trial}/fault-${index}`,
-    deadlineMs: durationMs + DEADLINE_SLACK_MS,
+    deadlineMs: durationMs + lingerMs(run.spec) + landingMs(run.spec) + DEADLINE_SLACK_MS,
   };
   const remote = run.spec.proxies.find(({ name }) => name === fault.proxy)?.remote;
   // A fault in this process ends with it. One elsewhere could outlast the run, and so is accounted for.
@@ -55,7 +58,7 @@ async function armProxy(
       const lifting = armed.lift();
       await entry?.play(async () => void (await lifting));
       return lifting.then(
-        ({ hits, ended }) => ({ hits, note: ended === "lost" ? "the remote proxy dropped it early" : null }),
+        ({ hits, ended }) => ({ hits, note: ended === "lifted" ? null : "its proxy dropped it early" }),
         () => ({ hits: null, note: "the remote proxy could not be reached to count its hits" }),
       );
     },
@@ -71,22 +74,22 @@ function armCommand(run: Run, fault: CommandFault): Armed {
     env: undo.env,
     timeoutMs: fault.timeout,
   });
-  const child = run.context.spawn({ name: `fault: ${label}`, ...run.values.command(fault.run, fault.env) });
-  const noteOf = (exit: Exit) =>
-    exit.code === 0
-      ? null
-      : `its command ${howItEnded(exit)}: ${child.tail().trim().split("\n").at(-1)}`.replace(/: $/, "");
+  const child = run.context.spawn({
+    name: `fault: ${label}`,
+    timeoutMs: fault.timeout,
+    ...run.values.command(fault.run, fault.env),
+  });
   return {
+    settled: child.exited,
     hits: async () => Number(child.process.exitCode === 0),
     async lift() {
-      const unfinished = child.running();
       // Stopped first, or it could do its harm after the undo.
-      if (unfinished) await child.stop("SIGTERM", 1000);
+      if (child.running()) await child.stop("SIGTERM", 1000);
+      const exit = await child.exited;
       await entry.play();
-      const exit = await child.stop("SIGTERM", 1000);
-      return effect(
-        unfinished ? "its command had not finished when the fault was lifted (end a lasting one with &)" : noteOf(exit),
-      );
+      await child.stop("SIGTERM", 1000);
+      if (exit.timedOut) return effect("its command timed out (end a lasting one with &, or raise its timeout)");
+      return effect(exit.code === 0 ? null : `its command ${howItEnded(exit)}${lastLine(child.tail())}`);
     },
   };
 }
@@ -114,6 +117,7 @@ function armProcess(run: Run, service: RunningService, { type, service: name }: 
   if (type === "pause") child.kill("SIGSTOP");
   const changed = type === "pause" ? frozen(child) : ended(type === "kill" ? "SIGKILL" : "SIGTERM");
   return {
+    settled: changed,
     hits: async () => Number(await changed),
     async lift() {
       const seen = await changed;

@@ -1,6 +1,6 @@
 import type { Reading } from "../../../app/core/kinds/service/events.ts";
 import { isSampled } from "../../../app/core/kinds/service/spec.ts";
-import { judgeLoad, type LoadSignal, loadSignals, type Tally } from "../../../app/core/load.ts";
+import { isPercentile, judgeLoad, type LoadSignal, loadSignals, type Tally } from "../../../app/core/load.ts";
 import { formatPredicate, type Predicate, satisfies } from "../../../app/core/predicate.ts";
 import { formatNumber, plural } from "../../../app/core/units.ts";
 import type { Run } from "./run.ts";
@@ -38,6 +38,8 @@ export class Guard {
       const silent = rule.signal === "throughput" && recent.requests === 0 && satisfies(rule, 0);
       if (!silent && judgeLoad(rule, recent, spec.slo?.target) !== "held") continue;
       const value = loadSignals(recent, spec.slo?.target)[rule.signal as LoadSignal] ?? 0;
+      // Any bound clears the target of `errorRate > 0`, so the rule must also be true on its face.
+      if (!isPercentile(rule.signal) && !satisfies(rule, value)) continue;
       this.trip(
         rule,
         `${rule.signal} was ${formatNumber(value)} over the ${plural(recent.requests, "request")} of the last second`,

@@ -1,6 +1,7 @@
 import type { TrialPlan } from "../../../app/core/kinds/service/events.ts";
 import { during } from "../../../app/core/kinds/service/evidence.ts";
-import { describeFault, type Fault, liftsAt, timeOn } from "../../../app/core/kinds/service/faults.ts";
+import { describeFault, type Fault, liftsAt, lingers, timeOn } from "../../../app/core/kinds/service/faults.ts";
+import { lingerMs } from "../../../app/core/kinds/service/spec.ts";
 import { trialDecision } from "../../../app/core/kinds/service/stopping.ts";
 import { faultsOf } from "../../../app/core/kinds/service/trial.ts";
 import { type Armed, arm } from "./faults.ts";
@@ -46,17 +47,20 @@ export class Injection {
         if (await run.wait(start + moment - run.now(), cut.signal)) break;
         const began = run.now();
         if (spans.some(([, to]) => to === moment)) meter.settle();
-        for (const [index, fault] of faults) if (liftsAt(fault, inject) === moment) this.lift(index);
-        for (const [index, fault] of faults)
-          if (fault.at === moment) await this.arm(index, fault, liftsAt(fault, inject) - moment);
-        // The time that arming took, as for a remote proxy, is not taken from the window.
-        start += run.now() - began;
+        for (const [index, fault] of faults) if (liftsAt(fault, inject) === moment && !lingers(fault)) this.lift(index);
+        for (const [index, fault] of faults.filter(([, { at }]) => at === moment)) {
+          await this.arm(index, fault, liftsAt(fault, inject) - moment);
+        }
         const span = spans.find(([from]) => from === moment);
         if (span) windows.push(meter.open("inject", span[1] - span[0], this.watch()));
+        // A fault is judged from when it begins, but its time on counts only from when it has taken effect.
+        await run.during(Promise.all([...this.on.values()].map(({ armed }) => armed.settled)));
+        start += run.now() - began;
       }
-      if (cut.signal.aborted) meter.settle();
-    } finally {
       this.over = true;
+      if (cut.signal.aborted) meter.settle();
+      else if (this.on.size > 0) await run.until(Promise.all(windows), lingerMs(run.spec));
+    } finally {
       for (const index of this.on.keys()) this.lift(index);
       await Promise.all(this.lifts);
     }

@@ -33,3 +33,14 @@ export function quotingAt(command: string): (offset: number) => Quoting {
   }
   return (offset) => states[offset] ?? "bare";
 }
+
+const QUOTED_HERE_DOCUMENT = /(<<-?\s*)['"\\](\w+)['"]?(.*\n)([\s\S]*?)^(\t*\2)$/gm;
+
+/** Nothing is expanded in a here-document with a quoted delimiter. Unquoted and escaped, it reads the same but for `kept`. */
+export function openHereDocuments(command: string, kept: RegExp): string {
+  const special = new RegExp(`${kept.source}|[\\\\$\`]`, "g");
+  return command.replace(QUOTED_HERE_DOCUMENT, (whole, start, delimiter, rest, body: string, end) => {
+    const escaped = body.replace(special, (found) => (found.length > 1 ? found : `\\${found}`));
+    return body.search(kept) < 0 ? whole : start + delimiter + rest + escaped + end;
+  });
+}

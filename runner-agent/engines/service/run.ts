@@ -8,6 +8,8 @@ import type { Exit } from "../../process/child.ts";
 import type { RunContext } from "../engine.ts";
 import { Values } from "./values.ts";
 
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
 type Placed = Exclude<keyof ServiceEvents, "setup.started">;
 
 /** What every part of one run shares. */
@@ -45,16 +47,18 @@ export class Run {
     return cut?.aborted ?? false;
   }
 
-  /** Waits for `work`, but throws as soon as the run is stopped. */
-  async during<Value>(work: Promise<Value>): Promise<Value> {
+  /** Waits for `work` to settle, for at most `ms`. Throws as soon as the run is stopped. */
+  async until(work: Promise<unknown>, ms = MAX_TIMER_MS): Promise<void> {
     const over = new AbortController();
-    try {
-      await Promise.race([work, this.wait(2 ** 31 - 1, over.signal)]);
-      this.context.signal.throwIfAborted();
-      return await work;
-    } finally {
-      over.abort();
-    }
+    const end = () => over.abort();
+    work.then(end, end);
+    await this.wait(ms, over.signal);
+  }
+
+  /** The result of `work`, unless the run is stopped first. */
+  async during<Value>(work: Promise<Value>): Promise<Value> {
+    await this.until(work);
+    return work;
   }
 
   /** Fills in a URL of the study, and checks it against the runner's policy. */
@@ -80,3 +84,6 @@ export function howItEnded({ code, signal, timedOut }: Exit): string {
 
 export const lastOutput = (tail: string): string =>
   tail.trim() ? `\nIts last output:\n${tail.trimEnd()}` : "\nIt printed nothing.";
+
+export const lastLine = (tail: string): string =>
+  tail.trim() ? `: ${tail.trim().split("\n").at(-1)?.slice(0, 200)}` : "";

@@ -52,7 +52,12 @@ export class RunningService {
   private async launch(): Promise<string | null> {
     const { run, service, place } = this;
     const { name, ready_timeout } = service;
-    const routes = Object.entries(service.reroute).map(([key, proxy]) => [key, run.values.proxies.get(proxy)?.address]);
+    const routes = Object.entries(service.reroute).map(([key, proxy]) => {
+      // A proxy speaks TLS to an https upstream itself, and plain HTTP to the service.
+      const { upstream = "", protocol } = run.spec.proxies.find((each) => each.name === proxy) ?? {};
+      const scheme = protocol === "http" && /^https:/i.test(run.values.text(upstream)) ? "http://" : "";
+      return [key, scheme + run.values.proxies.get(proxy)?.address];
+    });
     const command = run.values.command(service.command, service.env);
     const rerouted = reroutedEnv({ files: service.env_file, reroute: Object.fromEntries(routes) }, run.context);
     const env = { ...rerouted, PORT: String(place.port), ...command.env };

@@ -1,7 +1,7 @@
 import { isRecord } from "../../../app/core/document.ts";
 import type { Signal } from "../../../app/core/kinds/service/spec.ts";
 import { get } from "./get.ts";
-import { howItEnded, type Run } from "./run.ts";
+import { howItEnded, lastLine, type Run } from "./run.ts";
 
 /** Takes one sample, or throws why it could not. */
 export type Reader = () => Promise<number>;
@@ -64,8 +64,7 @@ export function readerFor(
     return async () => {
       const child = run.context.spawn(launch);
       const exit = await child.exited;
-      if (exit.code !== 0 || exit.timedOut)
-        throw new Error(`its command ${howItEnded(exit)}: ${excerpt(child.tail().trim().split("\n").at(-1) ?? "")}`);
+      if (exit.code !== 0 || exit.timedOut) throw new Error(`its command ${howItEnded(exit)}${lastLine(child.tail())}`);
       return toNumber(run.context.redact(exit.stdout.trim().split("\n").at(-1) ?? ""));
     };
   }

@@ -47,7 +47,7 @@ export class Stack {
     for (const { name, upstream, protocol } of spec.proxies) {
       if (upstream === undefined) continue;
       const address = values.text(upstream);
-      const { host, port } = parseUpstream(address, protocol);
+      const { host, port } = parseUpstream(name, address, protocol);
       run.context.allowTarget(host, port);
       await this.proxies.get(name)?.setUpstream(address);
     }

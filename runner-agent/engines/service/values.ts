@@ -10,7 +10,7 @@ import {
 } from "../../../app/core/kinds/service/references.ts";
 import type { Spec } from "../../../app/core/kinds/service/spec.ts";
 import type { UndoContext } from "../engine.ts";
-import { quotingAt } from "./quoting.ts";
+import { openHereDocuments, quotingAt } from "./quoting.ts";
 
 export interface Address {
   address: string;
@@ -50,8 +50,9 @@ export class Values {
   }
 
   /** A value reaches the shell in a variable, so it is one word wherever it stands, and is never read as code. */
-  command(command: string, env: Record<string, string> = {}): { run: string; env: Record<string, string> } {
+  command(written: string, env: Record<string, string> = {}): { run: string; env: Record<string, string> } {
     const passed: Record<string, string> = {};
+    const command = openHereDocuments(written, REFERENCE);
     const quoting = quotingAt(command);
     const run = command.replace(REFERENCE, (_, inner: string, offset: number) => {
       const reference = parseReference(inner);

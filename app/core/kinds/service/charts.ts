@@ -4,33 +4,20 @@ import { parsePredicate } from "../../predicate.ts";
 import type { SearchReport, Sections } from "./sections.ts";
 import type { TimelineRow } from "./timeline.ts";
 
-const MAX_POINTS = 240;
 const MAX_SHADED = 60;
 
 type Point = [x: number, y: number | null];
-
-/** Keeps the worst point of each stretch, so that a short outage in a long run stays visible. */
-function thin(points: Point[], worst: "lowest" | "highest"): Point[] {
-  const size = Math.ceil(points.length / MAX_POINTS);
-  const badness = ([, y]: Point) => (y === null ? -Infinity : worst === "lowest" ? -y : y);
-  return Array.from({ length: Math.ceil(points.length / (size || 1)) }, (_, index) =>
-    points
-      .slice(index * size, (index + 1) * size)
-      .reduce((kept, point) => (badness(point) > badness(kept) ? point : kept)),
-  );
-}
 
 function thresholdsOf({ windows }: Sections, wanted: (signal: string) => boolean) {
   return windows.baseline.predicates.flatMap(({ predicate: label }) => {
     const predicate = parsePredicate(label);
     if (!predicate || !wanted(predicate.signal)) return [];
-    return { y: predicate.threshold, label, floor: predicate.operator.startsWith(">") };
+    return { y: predicate.threshold, label };
   });
 }
 
 function axes(report: Sections) {
-  const lines = (wanted: (signal: string) => boolean) =>
-    thresholdsOf(report, wanted).map(({ y, label }) => ({ y, label }));
+  const lines = (wanted: (signal: string) => boolean) => thresholdsOf(report, wanted);
   const errors = lines((signal) => signal === "errorRate").map(({ y, label }) => ({ y: 100 - y, label }));
   return {
     lines,
@@ -63,20 +50,13 @@ export function timeCharts(report: Sections): Block[] {
   });
   const series = (name: keyof TimelineRow & ("successRate" | `p${number}`)) => ({
     name,
-    points: thin(
-      timeline.map((row): Point => [seconds(row.offset_ms + row.duration_ms / 2), row[name]]),
-      name === "successRate" ? "lowest" : "highest",
-    ),
+    points: timeline.map((row): Point => [seconds(row.offset_ms + row.duration_ms / 2), row[name]]),
   });
   const { lines, success, latency } = axes(report);
   const custom = Object.entries(signal_timeline)
     .filter(([, samples]) => samples.some(([, value]) => value !== null))
     .map(([name, samples]) => {
-      const floor = thresholdsOf(report, (signal) => signal === name)[0]?.floor;
-      const points = thin(
-        samples.map(([ms, value]): Point => [seconds(ms), value]),
-        floor ? "lowest" : "highest",
-      );
+      const points = samples.map(([ms, value]): Point => [seconds(ms), value]);
       return chart(name, {
         y: { label: name },
         series: [{ name, points }],

@@ -2,13 +2,10 @@ import type { Description } from "../../kind.ts";
 import { formatPredicate } from "../../predicate.ts";
 import { formatDuration, formatNumber, plural } from "../../units.ts";
 import { REQUESTS_PER_EXCHANGE } from "./exposure.ts";
-import { explainFault, type Fault, liftsAt, withParameter } from "./faults.ts";
+import { explainFault, type Fault, liftsAt, lingers, withParameter } from "./faults.ts";
 import { formatAmount, subjectOf } from "./parameters.ts";
 import { maxTrials } from "./search.ts";
-import { ownLoad, type Service, type Signal, type Spec } from "./spec.ts";
-
-/** The grace that a process gets between SIGTERM and SIGKILL. */
-const STOP_MS = 10_000;
+import { landingMs, lingerMs, ownLoad, type Service, type Signal, type Spec, STOP_MS } from "./spec.ts";
 
 /**
  * How long the proxies are watched before the load starts. A count is off by at most one exchange, which over this time
@@ -79,9 +76,7 @@ function worstCase(spec: Spec): number | null {
   const drain =
     (ownLoad(spec)?.timeout ?? STOP_MS) + Math.max(0, ...Object.values(signals).map(({ timeout }) => timeout));
   const checking = total(checks.map(({ timeout }) => timeout));
-  const lifting = total(
-    faults.map((fault) => ("proxy" in fault ? 0 : STOP_MS + ("timeout" in fault ? fault.timeout : 0))),
-  );
+  const lifting = 2 * landingMs(spec) + lingerMs(spec);
   const start =
     total(services.map(({ ready_timeout }) => ready_timeout + STOP_MS)) +
     idleMs(spec) +
@@ -92,6 +87,13 @@ function worstCase(spec: Spec): number | null {
   return Math.round(
     lives * (start + windows.inject + lifting + windows.recovery + 3 * drain + (explore ? 2 : 1) * checking),
   );
+}
+
+/** Our own services are named as such, so that an outside host stands out. A proxy's upstream is listed already. */
+function targetInWords(target: string): string[] {
+  const own = /^(?:https?:\/\/)?\$\{(services|proxies)\.([^.]+)\.address\}(?:$|[/?])/.exec(target);
+  if (!own) return [target];
+  return own[1] === "services" ? [`${own[2]}, which this study starts`] : [];
 }
 
 export function describe(spec: Spec): Description {
@@ -112,11 +114,17 @@ export function describe(spec: Spec): Description {
     ...signalEntries.map(([name, signal]) => signalStep(name, signal, formatDuration(spec.interval))),
     `Go on only if, over a baseline of ${formatDuration(windows.baseline)}: ${spec.steady_state.map(formatPredicate).join(", ")}.`,
     ...faultSteps(spec),
+    ...(spec.faults.some(lingers) && lingerMs(spec) > 0
+      ? [
+          `Keep a slowing fault on until the window's last request ends, for at most ${formatDuration(lingerMs(spec))} more.`,
+        ]
+      : []),
     `${search || explore ? "After each trial, lift" : "Lift"} every fault, and allow ${formatDuration(windows.recovery)} for recovery.`,
     ...spec.checks.map(({ name, command, env }) => `Check "${name}": \`${command}\`${withEnv(env)}.`),
     ...(search || explore ? ["Restart the services whenever they do not recover."] : []),
     ...(spec.repeat > 1 ? [`Do this for ${plural(spec.repeat, "repetition")}, each on fresh services.`] : []),
   ];
+  const reached = proxies.flatMap(({ remote, upstream }) => [remote ?? [], upstream ?? []].flat());
   const urls = [
     ...(ownLoad(spec)?.requests ?? []).map(({ url }) => url),
     ...signalEntries.flatMap(([, { prometheus, http }]) => (prometheus ?? http)?.url ?? []),
@@ -124,9 +132,7 @@ export function describe(spec: Spec): Description {
   return {
     hypothesis: spec.hypothesis,
     steps,
-    targets: [
-      ...new Set([...proxies.flatMap(({ remote, upstream }) => [remote ?? [], upstream ?? []].flat()), ...urls]),
-    ],
+    targets: [...new Set([...reached, ...urls].flatMap(targetInWords))],
     stop_rules: spec.stop_when.map(formatPredicate),
     worst_case_ms: worstCase(spec),
   };

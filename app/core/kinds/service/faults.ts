@@ -19,7 +19,7 @@ export const Fault = z.discriminatedUnion("type", [
     run: Command,
     undo: Command,
     env: Env,
-    /** For the undo. `run` has until the fault is lifted. */
+    /** For `run` and for `undo`, each. */
     timeout: Span.default(60_000),
     ...schedule,
   }),
@@ -98,3 +98,10 @@ export function timeOn(faults: readonly Fault[], injectMs: number): [from: numbe
 
 export const liftsAt = (fault: Fault, injectMs: number): number =>
   fault.for === undefined ? injectMs : Math.round((fault.at + fault.for) * 1e3) / 1e3;
+
+/**
+ * A fault that slows traffic up to the window's end stays on until the window's last request has ended. Lifting it
+ * releases what it holds, and those requests would look faster than they were.
+ */
+export const lingers = (fault: Fault): boolean =>
+  fault.for === undefined && ["latency", "bandwidth", "slice"].includes(fault.type);

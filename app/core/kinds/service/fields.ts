@@ -4,7 +4,11 @@ import { Duration } from "../../units.ts";
 const DAY = 864e5;
 
 /** YAML reads `8080` and `true` as other things than text, and people mean text. */
-export const Text = z.union([z.string(), z.number(), z.boolean()], "expected text").transform(String);
+export const Text = z
+  .union([z.string(), z.number(), z.boolean()], {
+    error: ({ input }) => (input === undefined ? undefined : "expected text"),
+  })
+  .transform(String);
 
 export const Command = Text.transform((text) => text.trim())
   .refine((text) => text !== "", "the command is empty")

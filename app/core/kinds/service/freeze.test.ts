@@ -125,7 +125,14 @@ describe("a secret written in the file", () => {
   });
 
   test("what only looks like one stays", async () => {
-    const env = { TOKEN_TTL: 60, USE_AUTH: true, CACHE_KEY: "prices", TLS_PRIVATE_KEY: "./key.pem", DB: "postgres://u:${env.PW}@db", MAIL: "http://host:80?to=a@b" };
+    const env = {
+      TOKEN_TTL: 60,
+      USE_AUTH: true,
+      CACHE_KEY: "prices",
+      TLS_PRIVATE_KEY: "./key.pem",
+      DB: "postgres://u:${env.PW}@db",
+      MAIL: "http://host:80?to=a@b",
+    };
     const { plan } = await changed(app({ env, command: "PGPASSWORD=$PW psql postgres://u:$PW@db --password --quiet" }));
     expect(plan.secrets).toEqual(["PW"]);
   });
@@ -149,7 +156,12 @@ test("an exploration tries the standard failures, and writes each back as the sa
     setup: "seed ${vars.size}",
     slo: { target: 99.9 },
     signals: { depth: { http: { url: "http://127.0.0.1:1/", path: "a.b" }, timeout: "1.5s" } },
-    load: { requests: [{ url: "http://a/", body: {}, weight: 2 }, { url: "http://b/", method: "PUT" }] },
+    load: {
+      requests: [
+        { url: "http://a/", body: {}, weight: 2 },
+        { url: "http://b/", method: "PUT" },
+      ],
+    },
     checks: { command: "./verify", env: { A: "${env.A}" } },
     stop_when: "depth > 5",
   };
@@ -162,6 +174,11 @@ test("an exploration tries the standard failures, and writes each back as the sa
   }
 });
 
-test.each(["a://", "://${", "password=", "authorization: ", '"token', "${vars."])("a file full of %j is read without a hang", async (piece) => {
-  await changed(app({ command: piece.repeat(900_000 / piece.length / 2) })).catch((error) => expect(error.failure).toBeDefined());
-});
+test.each(["a://", "://${", "password=", "authorization: ", '"token', "${vars."])(
+  "a file full of %j is read without a hang",
+  async (piece) => {
+    await changed(app({ command: piece.repeat(900_000 / piece.length / 2) })).catch((error) =>
+      expect(error.failure).toBeDefined(),
+    );
+  },
+);

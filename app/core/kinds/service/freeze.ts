@@ -46,10 +46,12 @@ function freezeLoad(document: Document, { load }: ServiceFile): Spec["load"] {
   return {
     rate,
     timeout,
-    requests: list.map(({ url, weight, headers, body = shared.body, method = shared.method ?? "GET" }) => {
-      const json = typeof body === "object" ? { "content-type": "application/json" } : undefined;
-      return { url, method, headers: { ...json, ...shared.headers, ...headers }, body, weight };
-    }),
+    requests: list.map(
+      ({ url, weight, headers, body = shared.body, expect = shared.expect, method = shared.method ?? "GET" }) => {
+        const json = typeof body === "object" ? { "content-type": "application/json" } : undefined;
+        return { url, method, headers: { ...json, ...shared.headers, ...headers }, body, expect, weight };
+      },
+    ),
   };
 }
 

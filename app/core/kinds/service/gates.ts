@@ -10,12 +10,14 @@ import { isSampled, ownLoad, type Spec } from "./spec.ts";
 const targetOf = (spec: Spec, predicate: Predicate) =>
   isSampled(spec, predicate) ? null : (rateEvidence(predicate, mergeTallies([]), spec.slo?.target)?.target ?? null);
 
+const meansHealth = ({ signal, operator }: Predicate) =>
+  operator.startsWith(">") === (signal === "successRate" || signal === "throughput");
+
 /** Why a predicate is no use as a steady state, or null. */
 function useless(spec: Spec, predicate: Predicate): string | null {
   if (isSampled(spec, predicate)) return null;
-  const { signal, operator, threshold } = predicate;
-  const higherIsBetter = signal === "successRate" || signal === "throughput";
-  if (operator.startsWith(">") !== higherIsBetter) return "describes a failure, not health. Turn it round";
+  const { signal, threshold } = predicate;
+  if (!meansHealth(predicate)) return "describes a failure, not health. Turn it round";
   if (signal === "throughput") {
     if (satisfies(predicate, 0)) return "cannot be false. Raise its threshold";
     const rate = ownLoad(spec)?.rate ?? 0;
@@ -63,26 +65,28 @@ function faultsGate(spec: Spec): Gate {
   return gate("faults", failure, `${plural(spec.faults.length, "fault")}, each with a way to prove that it landed.`);
 }
 
-function stopRulesGate(spec: Spec): Gate {
-  const flawed = spec.stop_when.find((rule) => {
-    const healthy = rule.operator.startsWith(">") === (rule.signal === "successRate" || rule.signal === "throughput");
-    const target = targetOf(spec, rule);
-    return (
-      !isSampled(spec, rule) && (healthy || (target !== null && cleanTrialsNeeded(target) > (ownLoad(spec)?.rate ?? 0)))
-    );
-  });
-  const needed = flawed && cleanTrialsNeeded(targetOf(spec, flawed) ?? 0);
-  const failure =
-    flawed &&
-    `The stop rule "${formatPredicate(flawed)}" ${
-      (needed ?? 0) > (ownLoad(spec)?.rate ?? 0) && useless(spec, flawed)
-        ? `could never trip: it judges one second, and needs ${needed} requests in it. Raise load.rate, or make the rule milder.`
-        : "describes health, so it would stop a sound run. Turn it round."
-    }`;
-  return gate("stop-rules", failure, `${plural(spec.stop_when.length, "stop rule")} that can trip.`);
+/** Why a predicate is no use as a stop rule, or null. */
+function toothless(spec: Spec, rule: Predicate): string | null {
+  if (isSampled(spec, rule)) return null;
+  if (meansHealth(rule)) return "describes health, so it would stop a sound run. Turn it round";
+  const worst = { successRate: 0, throughput: 0, errorRate: 100, burnRate: 100 / (100 - (spec.slo?.target ?? 0)) }[
+    rule.signal
+  ];
+  if (worst !== undefined && !satisfies(rule, worst)) return "could never trip. Make it milder";
+  const needed = cleanTrialsNeeded(targetOf(spec, rule) ?? 0);
+  return needed > Math.max(1, ownLoad(spec)?.rate ?? 0)
+    ? `could never trip: it judges one second, and needs ${needed} requests in it. Raise load.rate, or make the rule milder`
+    : null;
 }
 
-/** The first judged window that could not decide some predicate, even without one failure. */
+function stopRulesGate(spec: Spec): Gate {
+  const rules = spec.stop_when;
+  const flawed = rules.find((rule) => toothless(spec, rule));
+  const failure = flawed && `The stop rule "${formatPredicate(flawed)}" ${toothless(spec, flawed)}.`;
+  return gate("stop-rules", failure, rules.length > 0 ? "Every stop rule can trip." : "No stop rule is set.");
+}
+
+/** The judged windows that could not decide some predicate, even without one failure. */
 function weakness(spec: Spec): string | null {
   const { baseline, inject, recovery } = spec.windows;
   const rate = ownLoad(spec)?.rate ?? 0;

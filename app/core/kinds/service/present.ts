@@ -153,7 +153,7 @@ export function present(report: Report<Sections>): Block[] {
   const { search, matrix, hypothesis, recovery_ms } = report;
   const facts: [string, string][] = hypothesis ? [["Hypothesis", hypothesis]] : [];
   if (recovery_ms !== null && !search && !matrix) facts.push(["Recovered", recoveredIn(recovery_ms)]);
-  const head: Block[] = facts.length > 0 ? [{ type: "facts", title: "Study", rows: facts }] : [];
+  const head: Block[] = facts.length > 0 ? [{ type: "facts", title: "Study", detail: true, rows: facts }] : [];
   const baseline = steadyState(report, ["baseline"]).map((block) => ({
     ...block,
     detail: report.windows.baseline.status === "held",

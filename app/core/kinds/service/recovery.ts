@@ -4,6 +4,9 @@ import type { Stage } from "./evidence.ts";
 import { sequentialLoad, together } from "./sequential.ts";
 import { isSampled, type Spec } from "./spec.ts";
 
+/** The requests that were in flight as the fault was lifted are no time to recover. */
+const SLIVER_MS = 20;
+
 const builtIn = (spec: Spec) => spec.steady_state.filter((predicate) => !isSampled(spec, predicate));
 const endOf = ({ offset_ms, duration_ms }: LoadSample) => offset_ms + duration_ms;
 
@@ -20,7 +23,12 @@ export function recoveryTime(spec: Spec, { lifted, samples, readings }: Stage): 
   const lift = Math.max(...lifted.map(({ offset_ms }) => offset_ms));
   let healed = lift;
   let failing = true;
-  for (const sample of samples.filter((each) => endOf(each) > lift && each.requests > 0)) {
+  // What follows the recovery window may already meet the next trial's fault.
+  const watched = samples.slice(
+    0,
+    samples.findLastIndex(({ window }) => window === "allowance" || window === "recovery") + 1,
+  );
+  for (const sample of watched.filter((each) => each.offset_ms + each.duration_ms / 2 > lift && each.requests > 0)) {
     // A stray failure long after the fault is the service's usual noise; one next to an outage is that outage's tail.
     const broken = builtIn(spec).some(
       (predicate) => judgeLoad(predicate, sample, spec.slo?.target, 0.001) === "broken",
@@ -29,11 +37,11 @@ export function recoveryTime(spec: Spec, { lifted, samples, readings }: Stage): 
     if (failing) healed = endOf(sample);
   }
   for (const predicate of spec.steady_state.filter((each) => isSampled(spec, each))) {
-    const own = readings.filter(({ signal }) => signal === predicate.signal);
+    const own = readings.filter(({ signal, window }) => signal === predicate.signal && window !== "settle");
     const lastMiss = own.findLastIndex(({ value }) => value === null || !satisfies(predicate, value));
     if (lastMiss >= 0) healed = Math.max(healed, own[lastMiss + 1]?.offset_ms ?? 0);
   }
-  return Math.round(healed - lift);
+  return healed - lift < SLIVER_MS ? 0 : Math.round(healed - lift);
 }
 
 /** Follows the slices after a fault, and gives the latest run of them once it shows the steady state again. */

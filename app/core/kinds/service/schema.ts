@@ -38,6 +38,8 @@ export const ProxyEntry = z.strictObject({
   token: Text.optional(),
 });
 
+const Phrase = Text.refine((text) => text !== "", "expected some text");
+
 const request = {
   method: z
     .string()
@@ -47,6 +49,16 @@ const request = {
   headers: HeaderMap.optional(),
   /** Text, or a map or list that is sent as JSON. */
   body: z.json().optional(),
+  /** What a reply must be like to count as a success, where a status under 400 is not enough. */
+  expect: z
+    .strictObject({
+      status: listOf(whole(100, 599))
+        .refine((list) => list.length > 0, "expected at least one status")
+        .optional(),
+      contains: listOf(Phrase).optional(),
+      lacks: listOf(Phrase).optional(),
+    })
+    .optional(),
 };
 
 const RATE = "expected requests a second, above 0 and at most 100000";

@@ -8,7 +8,14 @@ export type Signal = z.output<typeof schema.Signal>;
 export type Check = z.output<typeof schema.Check> & { name: string };
 
 export interface OwnLoad {
-  requests: { url: string; method: string; headers: Record<string, string>; body?: unknown; weight: number }[];
+  requests: {
+    url: string;
+    method: string;
+    headers: Record<string, string>;
+    body?: unknown;
+    expect?: { status?: number[]; contains?: string[]; lacks?: string[] };
+    weight: number;
+  }[];
   rate: number;
   timeout: number;
 }
@@ -55,3 +62,13 @@ export interface Spec extends Pick<schema.ServiceFile, Kept | "accept_weak_expos
 export const ownLoad = ({ load }: Spec): OwnLoad | null => (load && "requests" in load ? load : null);
 
 export const isSampled = ({ signals }: Spec, { signal }: Predicate): boolean => Object.hasOwn(signals, signal);
+
+/** The longest that a fault `lingers` after the inject window. */
+export const lingerMs = (spec: Spec): number => Math.min(ownLoad(spec)?.timeout ?? 0, spec.windows.inject);
+
+/** The longest that the inject window is extended while commands and restarts take effect. */
+export const landingMs = ({ faults }: Spec): number =>
+  faults.reduce((sum, fault) => sum + ("proxy" in fault ? 0 : "timeout" in fault ? fault.timeout : STOP_MS), 0);
+
+/** The grace that a process gets between SIGTERM and SIGKILL. */
+export const STOP_MS = 10_000;

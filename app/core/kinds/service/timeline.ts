@@ -1,8 +1,8 @@
 import { type LoadSample, loadSignals, mergeTallies } from "../../load.ts";
 import type { Evidence, Stage } from "./evidence.ts";
 
-/** Up to an hour a row is a second; a longer run gets longer rows. */
-const MAX_ROWS = 3600;
+/** For a quarter of an hour a row is a second. A longer run gets longer rows, and its events keep every second. */
+const MAX_ROWS = 900;
 
 export interface TimelineRow {
   /** From the start of the engine. */
@@ -22,7 +22,7 @@ export interface TimelineRow {
 export interface Timelines {
   timeline: TimelineRow[];
   /** The samples of each custom signal, as `[offset_ms, value]`. */
-  signal_timeline: Record<string, [number, number | null][]>;
+  signal_timeline: Record<string, Sample[]>;
   /** When faults were on. */
   fault_timeline: { from_ms: number; to_ms: number; label: string }[];
 }
@@ -61,17 +61,29 @@ function rows({ samples, repetition, trial }: Stage, rowMs: number): TimelineRow
   });
 }
 
+type Sample = [offset_ms: number, value: number | null];
+
+/** Of each stretch of a long series, its lowest and highest samples and one that was unreadable. */
+function extremes(samples: Sample[]): Sample[] {
+  if (samples.length <= MAX_ROWS) return samples;
+  const size = Math.ceil(samples.length / (MAX_ROWS / 3));
+  return Array.from({ length: Math.ceil(samples.length / size) }, (_, index) => {
+    const stretch = samples.slice(index * size, (index + 1) * size);
+    const read = stretch.filter(([, value]) => value !== null).sort((a, b) => (a[1] ?? 0) - (b[1] ?? 0));
+    const kept = [read[0], read.at(-1), stretch.find(([, value]) => value === null)];
+    return stretch.filter((sample) => kept.includes(sample));
+  }).flat();
+}
+
 export function timelines({ all }: Evidence, signals: readonly string[]): Timelines {
   const total = all.flatMap(({ samples }) => samples).reduce((sum, { duration_ms }) => sum + duration_ms, 0);
   const rowMs = 1000 * Math.max(1, Math.ceil(total / 1000 / MAX_ROWS));
   const readings = all.flatMap((stage) => stage.readings).sort((a, b) => a.offset_ms - b.offset_ms);
   const seriesOf = (name: string) =>
-    readings
-      .filter(({ signal }) => signal === name)
-      .map(({ offset_ms, value }): [number, number | null] => [offset_ms, value]);
+    readings.filter(({ signal }) => signal === name).map(({ offset_ms, value }): Sample => [offset_ms, value]);
   return {
     timeline: all.flatMap((stage) => rows(stage, rowMs)),
-    signal_timeline: Object.fromEntries(signals.map((name) => [name, seriesOf(name)])),
+    signal_timeline: Object.fromEntries(signals.map((name) => [name, extremes(seriesOf(name))])),
     fault_timeline: all.flatMap(({ armed, lifted, samples }) =>
       armed.map(({ fault, offset_ms, label }) => ({
         from_ms: offset_ms,
