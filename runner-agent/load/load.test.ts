@@ -20,6 +20,12 @@ async function serve(handler, server = createServer(handler)) {
   return `http://127.0.0.1:${await listen(server)}`;
 }
 
+const answering = (reply) =>
+  serve(
+    null,
+    createTcpServer((socket) => socket.on("error", () => {}).once("data", () => socket.end(reply))),
+  );
+
 function begin(url, options = {}) {
   const samples = [];
   const onSample = (sample) => samples.push(sample);
@@ -109,8 +115,21 @@ test.each([
   ["-ERR unknown command\r\n", "invalid-reply"],
   ["", "closed"],
 ])("a reply of %j ends as %s", async (reply, cause) => {
-  const server = createTcpServer((socket) => socket.on("error", () => {}).once("data", () => socket.end(reply)));
-  const tally = await total(await serve(null, server));
+  const tally = await total(await answering(reply));
+  expect(tally.errors).toEqual(cause ? { [cause]: tally.requests } : {});
+});
+
+test.each([
+  [{ status: [404] }, "404 X\r\n\r\n", null],
+  [{ status: [200] }, "302 X\r\n\r\n", "302"],
+  [{ contains: ["café", "data"], lacks: ["errors"] }, '200 X\r\nX: errors\r\n\r\n{"data":"café"}', null],
+  [{ contains: ["café", "data"] }, '200 X\r\nX: café\r\n\r\n{"data":1}', "wrong-body"],
+  [{ lacks: ["errors"] }, '200 X\r\n\r\n{"errors":[]}', "wrong-body"],
+  [{ lacks: ["errors"] }, '500 X\r\n\r\n{"errors":[]}', "500"],
+  [{ lacks: ["errors"] }, "200 X\r\nContent-Encoding: gzip\r\n\r\n...", "compressed-body"],
+])("expecting %j, a reply of %j ends as %s", async (expected, reply, cause) => {
+  const url = await answering(`HTTP/1.0 ${reply}`);
+  const tally = await total(url, { requests: [{ url, expect: expected }] }, 3);
   expect(tally.errors).toEqual(cause ? { [cause]: tally.requests } : {});
 });
 

@@ -1,5 +1,6 @@
 import { connect, isIP, type Socket } from "node:net";
 import { type ConnectionOptions, connect as connectTls, createSecureContext } from "node:tls";
+import { BodySearch } from "./body.ts";
 import { ReplyReader } from "./reply.ts";
 import type { EncodedRequest } from "./requests.ts";
 import type { LoadOptions } from "./types.ts";
@@ -21,6 +22,7 @@ export class Connection {
   private readonly socket: Socket;
   private readonly idle: Connection[];
   private ended: Ended | null = null;
+  private statuses: number[] | null = null;
 
   constructor(idle: Connection[], open: (received: (length: number) => boolean) => Socket) {
     this.idle = idle;
@@ -35,7 +37,8 @@ export class Connection {
 
   send(request: EncodedRequest, ended: Ended): void {
     this.ended = ended;
-    this.reader.begin(request.head);
+    this.statuses = request.statuses;
+    this.reader.begin(request.head, request.body && new BodySearch(request.body));
     this.socket.write(request.bytes);
   }
 
@@ -46,7 +49,10 @@ export class Connection {
   }
 
   private verdict(): string | null {
-    return this.reader.status < 400 ? null : String(this.reader.status);
+    const { status, search, compressed } = this.reader;
+    if (!(this.statuses?.includes(status) ?? status < 400)) return String(status);
+    if (compressed) return "compressed-body";
+    return search?.satisfied === false ? "wrong-body" : null;
   }
 
   private finish(failure: string | null): void {

@@ -1,11 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { BodySearch } from "./body.ts";
 import { ReplyReader } from "./reply.ts";
 
 /** Feeds `text` in pieces of the given sizes, through a buffer that holds stale bytes past each piece. */
-function feed(text, sizes = [text.length], bodiless = false) {
+function feed(text, sizes = [text.length], bodiless = false, search = null) {
   const reader = new ReplyReader();
-  reader.begin(bodiless);
+  reader.begin(bodiless, search);
   const states = [];
   for (let [at, turn] = [0, 0]; at < text.length; turn++) {
     const piece = text.slice(at, at + sizes[turn % sizes.length]);
@@ -34,6 +35,9 @@ test("a reply ends at its last byte, however it is framed and split", () => {
       : `Content-Length:${parts.join("").length}\r\n\r\n${parts.join("")}`;
     const head = `${hints}HTTP/1.1 ${status} X\r\nX-Content-Length: 9\r\nX-Pad: ${"p".repeat(padding)}\r\n`;
     for (const split of [sizes, [1]]) {
+      const search = new BodySearch({ contains: [Buffer.from("a0\r\n")], lacks: [] });
+      feed(head + rest, split, false, search);
+      expect(search.satisfied).toBe(parts.join("").includes("a0\r\n"));
       const { states, ...end } = feed(head + rest, split);
       expect(end).toEqual({ state: "done", status, reusable: true });
       expect(states.indexOf("done")).toBe(states.length - 1);

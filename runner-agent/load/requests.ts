@@ -1,6 +1,7 @@
 import { validateHeaderName, validateHeaderValue } from "node:http";
 import { messageOf, Refusal } from "../../app/core/errors.ts";
 import { seeded } from "../../app/core/random.ts";
+import type { BodyRules } from "./body.ts";
 import type { LoadRequest } from "./types.ts";
 
 /** A request as it goes on the wire, encoded once for the whole run. */
@@ -9,9 +10,17 @@ export interface EncodedRequest {
   bytes: Buffer;
   /** Its reply has no body, whatever its headers say. */
   head: boolean;
+  /** Those that succeed; null for any under 400. */
+  statuses: number[] | null;
+  body: BodyRules | null;
 }
 
-function headersOf(url: URL, method: string, { headers = {}, body }: LoadRequest): Map<string, string> {
+function bodyRules({ contains = [], lacks = [] }: LoadRequest["expect"] = {}): BodyRules | null {
+  const encode = (texts: string[]) => texts.filter(Boolean).map((text) => Buffer.from(text));
+  return [...contains, ...lacks].some(Boolean) ? { contains: encode(contains), lacks: encode(lacks) } : null;
+}
+
+function headersOf(url: URL, method: string, { headers = {}, body, expect }: LoadRequest): Map<string, string> {
   const all = new Map([
     ["host", url.host],
     ["user-agent", "shakedown"],
@@ -26,6 +35,7 @@ function headersOf(url: URL, method: string, { headers = {}, body }: LoadRequest
     validateHeaderValue(name, value);
     all.set(name.toLowerCase(), value);
   }
+  if (bodyRules(expect)) all.set("accept-encoding", "identity");
   // The framing is ours: a wrong length would leave the server waiting, and read as its failure.
   all.delete("transfer-encoding");
   all.delete("content-length");
@@ -42,7 +52,9 @@ export function encodeRequest(request: LoadRequest, index: number): EncodedReque
     if (!/^[A-Z][A-Z-]*$/.test(method) || method === "CONNECT") throw new Error("give a method such as GET or POST");
     const lines = [...headersOf(url, method, request)].map(([name, value]) => `${name}: ${value}\r\n`);
     const start = Buffer.from(`${method} ${url.pathname}${url.search} HTTP/1.1\r\n${lines.join("")}\r\n`, "latin1");
-    return { url, bytes: Buffer.concat([start, Buffer.from(request.body ?? "")]), head: method === "HEAD" };
+    const bytes = Buffer.concat([start, Buffer.from(request.body ?? "")]);
+    const statuses = request.expect?.status?.length ? request.expect.status : null;
+    return { url, bytes, head: method === "HEAD", statuses, body: bodyRules(request.expect) };
   } catch (error) {
     const message = `Request ${index + 1} of the load cannot be sent: ${messageOf(error)}.`;
     throw new Refusal({ stage: "start", type: "invalid-load", message });

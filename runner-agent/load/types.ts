@@ -9,6 +9,8 @@ export interface LoadRequest {
   body?: string;
   /** Its share of the mix; 1 by default. */
   weight?: number;
+  /** What a success is: by default any status under 400, with any body. A body that does not fit is `wrong-body`. */
+  expect?: { status?: number[]; contains?: string[]; lacks?: string[] };
 }
 
 export interface LoadOptions {
