@@ -20,13 +20,15 @@ interface Settings {
 const MAX_WAIT_MS = 8_000;
 const AT_ONCE = { settle: 3, schedules: 4, deliveries: 5 };
 
-/** One request's own, as a Worker may not share a promise between requests. It notes news for the webhooks. */
+/**
+ * One request's own, as a Worker may not share a promise between requests. It notes news for the webhooks and wakes
+ * nobody, so that no wait looks more than once a second.
+ */
 class RequestSignals extends Signals {
   news = false;
 
   override notify(topic: string): void {
     this.news ||= topic === "outbox";
-    super.notify(topic);
   }
 }
 

@@ -22,7 +22,15 @@ async function deno(path, folder) {
   const PORT = String(await freePort());
   const settings = { SHAKEDOWN_DATABASE: `file:${path}`, SHAKEDOWN_ADMIN_TOKEN: ADMIN_TOKEN, PORT };
   const env = { ...process.env, ...settings, DENO_NO_UPDATE_CHECK: "1", DENO_DIR: join(folder, "deno") };
-  const args = ["run", "--allow-all", "--no-lock", "--cached-only", "--quiet", "app/entry/deno.ts"];
+  const args = [
+    "run",
+    "--allow-all",
+    "--no-lock",
+    "--cached-only",
+    "--quiet",
+    "--unstable-no-legacy-abort",
+    "app/entry/deno.ts",
+  ];
   // In a group of its own, as the npm package starts the real program as a child.
   const child = spawn(bin("deno"), args, { cwd: ROOT, env, stdio: ["ignore", "ignore", "inherit"], detached: true });
   const exited = once(child, "exit");

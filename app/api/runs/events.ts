@@ -48,7 +48,7 @@ async function look(store: Store, id: string, after: number, limit: number) {
   const ended = run.finished_at !== null;
   if (!ended && run.acknowledged <= after) return undefined;
   const { text, next, more } = await readPage(store, id, after, limit);
-  return { text, next, done: ended && !more };
+  return { text, next, more, done: ended && !more };
 }
 
 function follow(c: Context, store: Store, id: string, from: number, limit: number) {
@@ -64,7 +64,7 @@ function follow(c: Context, store: Store, id: string, from: number, limit: numbe
       await stream.write(events.map((event) => `id: ${event.seq}\ndata: ${JSON.stringify(event)}\n\n`).join(""));
       after = page.next;
       if (page.done) await stream.writeSSE({ event: "done", data: JSON.stringify({ next: after }) });
-      else if (events.length === limit) store.signals.notify(id);
+      else if (page.more) store.signals.notify(id);
       return page.done || undefined;
     });
   });

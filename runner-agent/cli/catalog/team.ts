@@ -24,7 +24,7 @@ const paging: OptionSpec[] = [
 export const teamCommands: CommandSpec[] = [
   {
     name: "serve",
-    summary: "Serve the API, the console and MCP for a team",
+    summary: "serve the API, the console and MCP for a team",
     example: "shakedown serve --port 7420",
     options: [
       { flags: "--port <number>", help: "0 picks a free one", default: "7420" },
@@ -36,7 +36,7 @@ export const teamCommands: CommandSpec[] = [
   },
   {
     name: "halt",
-    summary: "Stop every run, and refuse new ones until an admin resumes",
+    summary: "stop every run, and refuse new ones until an admin resumes",
     example: 'shakedown halt --reason "checkout is down"',
     options: [
       { flags: "--reason <text>", help: "why, for the reports and the audit log" },
@@ -44,24 +44,24 @@ export const teamCommands: CommandSpec[] = [
     ],
     load: halt("halt"),
   },
-  { name: "resume", summary: "Let runs start again after a halt", example: "shakedown resume", load: halt("resume") },
+  { name: "resume", summary: "let runs start again after a halt", example: "shakedown resume", load: halt("resume") },
   {
     name: "revoke",
     args: ["<study>", "[consent]"],
-    summary: "Revoke a study's consents, or one of them",
+    summary: "revoke a study's consents, or one of them",
     example: "shakedown revoke st_5f2c9a1b7e3d4c60",
     load: () => import("../commands/revoke.ts"),
   },
   {
     name: "unlock",
     args: ["[run]"],
-    summary: "Free the lock of a lost run, or list the locks that are held",
+    summary: "free the lock of a lost run, or list the locks that are held",
     example: "shakedown unlock run_8d1e4b7a2c9f3e50",
     load: () => import("../commands/unlock.ts"),
   },
   {
     name: "token create",
-    summary: "Create a token, and show it once",
+    summary: "create a token, and show it once",
     example: "shakedown token create --name ci --role author --expires 90d",
     options: [
       { flags: "--name <name>", help: "whose it is; tokens of one name are one person", required: true },
@@ -75,18 +75,18 @@ export const teamCommands: CommandSpec[] = [
     ],
     load: token("create"),
   },
-  { name: "token list", summary: "List tokens", example: "shakedown token list", options: paging, load: token("list") },
+  { name: "token list", summary: "list tokens", example: "shakedown token list", options: paging, load: token("list") },
   {
     name: "token revoke",
     args: ["<id>"],
-    summary: "Revoke a token",
+    summary: "revoke a token",
     example: "shakedown token revoke tok_3b9e1f7c5a2d8e40",
     load: token("revoke"),
   },
   {
     name: "schedule create",
     args: ["<study>"],
-    summary: "Run a study on a schedule, under a standing consent",
+    summary: "run a study on a schedule, under a standing consent",
     example: 'shakedown schedule create st_5f2c9a1b7e3d4c60 --cron "0 9 * * 1-5" --timezone Europe/Paris',
     options: [
       { flags: "--cron <fields>", help: "minute, hour, day, month and weekday", required: true },
@@ -96,7 +96,7 @@ export const teamCommands: CommandSpec[] = [
   },
   {
     name: "schedule list",
-    summary: "List schedules",
+    summary: "list schedules",
     example: "shakedown schedule list",
     options: paging,
     load: schedule("list"),
@@ -104,14 +104,14 @@ export const teamCommands: CommandSpec[] = [
   {
     name: "schedule delete",
     args: ["<id>"],
-    summary: "Delete a schedule",
+    summary: "delete a schedule",
     example: "shakedown schedule delete sch_6a4c2e8b1d9f7a30",
     load: schedule("remove"),
   },
   {
     name: "webhook create",
     args: ["<url>"],
-    summary: "Send signed news of consents, runs and halts to a URL",
+    summary: "send signed news of consents, runs and halts to a URL",
     example: "shakedown webhook create https://hooks.example.com/chaos --format slack --topic run.finished,halt",
     options: [
       { flags: "--format <format>", help: "the shape of the body", choices: ["json", "slack"], default: "json" },
@@ -125,7 +125,7 @@ export const teamCommands: CommandSpec[] = [
   },
   {
     name: "webhook list",
-    summary: "List webhooks",
+    summary: "list webhooks",
     example: "shakedown webhook list",
     options: paging,
     load: webhook("list"),
@@ -133,7 +133,7 @@ export const teamCommands: CommandSpec[] = [
   {
     name: "webhook deliveries",
     args: ["<id>"],
-    summary: "Show what a webhook was sent, and what failed",
+    summary: "show what a webhook was sent, and what failed",
     example: "shakedown webhook deliveries wh_9c7e5a3b1f2d4e60",
     options: paging,
     load: webhook("deliveries"),
@@ -141,20 +141,20 @@ export const teamCommands: CommandSpec[] = [
   {
     name: "webhook delete",
     args: ["<id>"],
-    summary: "Delete a webhook",
+    summary: "delete a webhook",
     example: "shakedown webhook delete wh_9c7e5a3b1f2d4e60",
     load: webhook("remove"),
   },
   {
     name: "runners",
-    summary: "List runners",
+    summary: "list runners",
     example: "shakedown runners",
     options: paging,
     load: () => import("../commands/runners.ts"),
   },
   {
     name: "audit",
-    summary: "Read the audit log",
+    summary: "read the audit log",
     example: "shakedown audit --action halt",
     options: [
       { flags: "--person <name>", help: "only what this person did" },
@@ -166,7 +166,7 @@ export const teamCommands: CommandSpec[] = [
   },
   {
     name: "prune",
-    summary: "Remove old runs and studies",
+    summary: "remove old runs and studies",
     example: "shakedown prune --older-than 90d --dry-run",
     options: [
       { flags: "--older-than <duration>", help: "remove what ended longer ago than this", required: true },
@@ -176,7 +176,7 @@ export const teamCommands: CommandSpec[] = [
   },
   {
     name: "migrate",
-    summary: "Bring a database up to date, as a deployment to Workers needs",
+    summary: "bring a database up to date, as a deployment to Workers needs",
     example: "shakedown migrate --database libsql://shakedown-team.turso.io",
     options: [database],
     load: () => import("../commands/migrate.ts"),
