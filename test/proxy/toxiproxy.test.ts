@@ -175,7 +175,7 @@ describe("--config", () => {
     const [listen, upstream] = [`127.0.0.1:${await freePort()}`, await echoServer()];
     const proxies = [
       { name: "café", listen, upstream },
-      { name: "off", upstream, enabled: false },
+      { name: "off", upstream, enabled: false, protocol: "HTTP" },
     ];
     const files = { "my config.json": `\uFEFF${JSON.stringify(proxies, null, "\t").replaceAll("\n", "\r\n")}` };
     const { api, stop } = await proxyServer(["--config", "my config.json"], { files });

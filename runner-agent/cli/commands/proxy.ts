@@ -23,8 +23,8 @@ const proxy: Handler = async ({ flags, out }) => {
     seed,
   }).catch((error) => {
     if (!(error instanceof ApiError)) throw error;
-    const cause = error.message.replace(/^bad request body: /, "").replace(/\.$/, "");
-    throw usage(`${flags.config}: ${cause}. It should be a list of {"name", "listen", "upstream"}.`);
+    const cause = error.message.replace(/^bad request body: /, "").replace(/[^.?]$/, "$&.");
+    throw usage(`${flags.config}: ${cause} It should be a list of {"name", "listen", "upstream"}.`);
   });
   const lines = proxies.map(
     ({ name, listen, upstream, protocol, enabled }) =>

@@ -8,7 +8,7 @@ const Body = lenient({
   listen: z.string(),
   upstream: z.string(),
   enabled: z.boolean(),
-  protocol: Protocol,
+  protocol: z.string().trim().toLowerCase().pipe(Protocol),
   /** A study's proxy listens before its upstream has an address. */
   upstream_later: z.boolean(),
 });
