@@ -4,6 +4,9 @@ import { chartSvg, intervalSvg } from "./chart.ts";
 import { type Child, html, type Markup } from "./markup.ts";
 import { logText, type Standing, type Tone } from "./words.ts";
 
+/** A table of detail with more rows than this starts folded. */
+const LONG = 8;
+
 // Drawn, not typed: a font may lack the glyphs, and colour alone would not do.
 const SHAPES: Record<Tone, string> = {
   held: "M5.5 10.3l3 3 6-6.3",
@@ -20,6 +23,9 @@ export const badge = ({ tone, label }: Standing): Markup => html`<span class="ba
 export const card = (title: string, body: Child, style = ""): Markup =>
   html`<section class="card ${style}"><h2>${title}</h2>${body}</section>`;
 
+export const folded = (title: string, body: Child): Markup =>
+  html`<details class="card"><summary><h2>${title}</h2></summary>${body}</details>`;
+
 /** An id or a hash, which people compare character by character. */
 const OPAQUE = /^(\w+_)?[0-9a-f]{16,}$/;
 
@@ -35,7 +41,7 @@ export const checkList = (items: Check[]): Markup =>
       html`<li class="${status}">${icon(status)}<div><b>${name}</b><p>${detail}</p></div>${interval && intervalSvg(interval)}</li>`,
   )}</ul>`;
 
-/** On a phone each row becomes a stack, and a cell shows its column's name. */
+/** On a phone a row wraps, and each cell shows its column's name. */
 export function dataTable(columns: string[], rows: { cells: Child[]; status?: Tone }[]): Markup {
   const marked = rows.some(({ status }) => status);
   return html`<div class="scroll"><table><thead><tr>${marked && html`<td></td>`}${columns.map((name) => html`<th>${name}</th>`)}</tr></thead><tbody>${rows.map(
@@ -53,11 +59,14 @@ export function blockCard(block: Block): Markup {
     case "checks":
       return card(block.title, checkList(block.items));
     case "table":
-      return card(block.title, dataTable(block.columns, block.rows));
+      return (block.detail && block.rows.length > LONG ? folded : card)(
+        block.title,
+        dataTable(block.columns, block.rows),
+      );
     case "chart":
       return card(block.title, chartSvg(block.title, block));
     case "log":
-      return html`<details class="card"${!block.detail && html` open`}><summary><h2>${block.title}</h2></summary>${log(block.text)}</details>`;
+      return (block.detail ? folded : card)(block.title, log(block.text));
   }
 }
 

@@ -1,7 +1,7 @@
 import { scaleLinear, scaleLog } from "d3-scale";
 import type { Chart, Check } from "../core/blocks.ts";
 import { html, type Markup } from "./markup.ts";
-import { extent, figure, type Points, thin } from "./series.ts";
+import { extent, figure, type Points, shadeLabels, thin } from "./series.ts";
 import type { Tone } from "./words.ts";
 
 /** About one point for each two pixels, whatever the length of the run. */
@@ -46,8 +46,8 @@ export function chartSvg(title: string, chart: Chart, { names, whiskers = [] }: 
     .domain(high > low ? [low, high] : [Math.min(0, low), Math.max(1, high)])
     .nice(4)
     .range([100, 0]);
-  const labelled = x.tickFormat(6, "~g");
-  const xTicks = names ?? x.ticks(6).flatMap((at) => (labelled(at) ? { at, text: tick(at) } : []));
+  const numbers = chart.x.log ? logTicks(x.ticks(20)) : x.ticks(6);
+  const xTicks = names ?? numbers.map((at) => ({ at, text: tick(at) }));
 
   return html`<figure class="chart">
 <figcaption>${chart.y.label}</figcaption>
@@ -76,8 +76,14 @@ export function chartSvg(title: string, chart: Chart, { names, whiskers = [] }: 
 <div class="key"><ul class="legend">${[
     series.length > 1 && series.map(({ name }, index) => html`<li class="s${index % COLOURS}">${name}</li>`),
     thresholds.map(({ label }) => html`<li class="limit">${label}</li>`),
-    [...new Set(shaded.map(({ label }) => label))].map((label) => html`<li class="span">${label}</li>`),
+    shadeLabels(chart).map((label) => html`<li class="span">${label}</li>`),
   ]}</ul><span>${chart.x.label}</span></div></figure>`;
+}
+
+/** The most that fit: every one, those that start with 1, 2 or 5, or the powers of ten. */
+function logTicks(all: number[]): number[] {
+  const starting = (digits: RegExp) => all.filter((at) => digits.test(at.toExponential(2)));
+  return [all, starting(/^[125]\.00/)].find((ticks) => ticks.length <= 8) ?? starting(/^1\.00/);
 }
 
 const rule = (style: string, y: number) =>

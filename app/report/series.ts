@@ -43,11 +43,18 @@ export const figure = (value: number): string =>
     Math.abs(value) >= 1000 ? Math.round(value) : Number(Math.abs(value) < 1 ? value.toPrecision(3) : value.toFixed(2)),
   );
 
+/** What the shading stands for. A search shades dozens of trials, which are counted rather than named. */
+export function shadeLabels({ shaded = [] }: Chart): string[] {
+  const labels = [...new Set(shaded.map(({ label }) => label))];
+  return labels.length > 3 ? [`${labels.length} different faults`] : labels;
+}
+
 const BARS = "▁▂▃▄▅▆▇█";
 const COLUMNS = 48;
 
 /** A chart for plain text: a row of bars for each series, and one that marks the shaded spans. */
-export function sparklines({ series, shaded = [], x, y }: Chart): [label: string, bars: string, note: string][] {
+export function sparklines(chart: Chart): [label: string, bars: string, note: string][] {
+  const { series, shaded = [], x, y } = chart;
   const scale = x.log ? Math.log : Number;
   const [from, to] = extent(series.flatMap(({ points }) => points.map(([at]) => scale(at)))) ?? [0, 0];
   const [least, most] = extent([y.min, y.max, ...series.flatMap(({ points }) => points.map(([, v]) => v))]) ?? [0, 0];
@@ -74,5 +81,5 @@ export function sparklines({ series, shaded = [], x, y }: Chart): [label: string
     const at = from + index * step;
     return shaded.some((span) => scale(span.from) <= at + step / 2 && at < scale(span.to)) ? "‾" : " ";
   });
-  return [...rows, ["", marks.join(""), [...new Set(shaded.map(({ label }) => label))].join(", ")]];
+  return [...rows, ["", marks.join(""), shadeLabels(chart).join(", ")]];
 }

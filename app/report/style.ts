@@ -1,7 +1,7 @@
 /** The look of a report, which the console shares. System fonts only, and no inline styles. Paper is always light. */
 export const STYLE = `
 :root { color-scheme: light; --page: #f6f7f9; --card: #fff; --sunk: #f3f4f7; --line: #e3e6eb; --ink: #151a23; --soft: #5b6575;
-  --accent: #3b50d6; --held: #0d7a48; --broken: #c62a35; --undecided: #96600a; --amber: #e9a21b;
+  --accent: #3b50d6; --held: #0d7a48; --broken: #c62a35; --undecided: #9a5b00; --amber: #e9a21b;
   --s0: #3b50d6; --s1: #0b8f9c; --s2: #b03fb5; --s3: #c4620d; --s4: #5b6575;
   --mono: ui-monospace, "SF Mono", Menlo, Consolas, "DejaVu Sans Mono", monospace }
 @media screen and (prefers-color-scheme: dark) {
@@ -9,7 +9,8 @@ export const STYLE = `
     --accent: #93a2ff; --held: #4ccb8d; --broken: #ff7f86; --undecided: #edb54e;
     --s0: #8b9bff; --s1: #3cc8d4; --s2: #e08ae4; --s3: #f5a05a; --s4: #98a2b3 }
 }
-.held { --tone: var(--held) } .broken { --tone: var(--broken) } .undecided { --tone: var(--undecided) } .neutral { --tone: var(--accent) }
+.held { --tone: var(--held); --tint: var(--held) } .broken { --tone: var(--broken); --tint: var(--broken) }
+.undecided { --tone: var(--undecided); --tint: var(--amber) } .neutral { --tone: var(--accent); --tint: var(--accent) }
 .s0 { --tone: var(--s0) } .s1 { --tone: var(--s1) } .s2 { --tone: var(--s2) } .s3 { --tone: var(--s3) } .s4 { --tone: var(--s4) }
 
 * { box-sizing: border-box; margin: 0; min-width: 0 }
@@ -31,7 +32,7 @@ pre { background: var(--sunk); border-radius: 8px; padding: 12px 14px; max-heigh
 .card, .hero { background: var(--card); border: 1px solid var(--line); border-radius: 12px; padding: 18px 20px }
 .card > * + * { margin-top: 12px }
 summary { cursor: pointer } summary h2 { display: inline; margin-left: 4px }
-.hero, .alert { background: color-mix(in srgb, var(--tone) 6%, var(--card)); border-color: color-mix(in srgb, var(--tone) 30%, var(--card)) }
+.hero, .alert { background: color-mix(in srgb, var(--tint) 7%, var(--card)); border-color: color-mix(in srgb, var(--tint) 34%, var(--card)) }
 .hero { display: flex; gap: 16px; padding: 20px } .hero > div { flex: 1 }
 .hero > .icon { width: 32px; height: 32px }
 .hero h2 { font-size: 20px; line-height: 32px; letter-spacing: -.01em } .hero h2, .alert h2 { color: var(--tone) }
@@ -41,12 +42,12 @@ summary { cursor: pointer } summary h2 { display: inline; margin-left: 4px }
 .icon circle { fill: var(--tone) }
 .icon path { fill: none; stroke: var(--card); stroke-width: 2; stroke-linecap: round; stroke-linejoin: round }
 .badge { display: inline-block; padding: 2px 9px; border-radius: 99px; font-size: 12px; font-weight: 600; white-space: nowrap;
-  color: var(--tone, var(--soft)); background: color-mix(in srgb, var(--tone, var(--soft)) 11%, transparent) }
+  color: var(--tone); background: color-mix(in srgb, var(--tint) 13%, transparent) }
 
 .facts > div { display: grid; grid-template-columns: minmax(84px, min(26%, 190px)) 1fr; gap: 16px; padding: 4px 0 }
 dt { color: var(--soft) } dd, td, .checks p, .notes li { white-space: pre-line }
 dd code { font-size: 12px }
-.notes { padding-left: 18px } .notes li + li { margin-top: 6px } .notes code { color: var(--soft); font-size: 11.5px }
+.notes { padding-left: 18px } .notes li + li { margin-top: 6px } .notes code { display: inline-block; color: var(--soft); font-size: 11.5px }
 .checks { list-style: none; padding: 0 }
 .checks li { display: flex; flex-wrap: wrap; gap: 4px 12px; padding: 10px 0; border-top: 1px solid var(--line) }
 .checks li:last-child { padding-bottom: 0 } .checks .icon { margin-top: 2px } .checks div { flex: 1 } .checks p { color: var(--soft) }
@@ -79,10 +80,10 @@ line.noise { stroke: var(--tone); stroke-width: 9; stroke-linecap: round; opacit
 @media screen and (max-width: 640px) {
   main { padding: 20px 14px 48px } h1 { font-size: 22px } .card, .hero { padding: 16px } .hero { gap: 12px } .hero p { font-size: 15px }
   .interval { width: 100%; padding-left: 30px }
-  thead { display: none } table, tbody, tr { display: block } tr { padding: 10px 0; position: relative }
-  td { display: grid; grid-template-columns: 92px 1fr; gap: 12px; padding: 2px 0 } td:has(> span:empty) { display: none }
-  td[data-label]::before { content: attr(data-label); color: var(--soft) }
-  .status { position: absolute; right: 0; display: block; width: auto; padding: 3px 0 } .status + td { padding-right: 24px }
+  thead, td:has(> span:empty) { display: none } table, tbody { display: block }
+  tr { display: flex; flex-wrap: wrap; gap: 6px 18px; padding: 10px 0 } td { padding: 0 }
+  td[data-label]::before { content: attr(data-label); color: var(--soft); font-size: 11.5px }
+  .status { width: 18px; padding: 2px 0 0; margin-right: -10px } .status + td { width: calc(100% - 30px); font-weight: 600 } .status + td[data-label]::before { content: none }
 }
 @media print {
   body { background: none; font-size: 12px } main { padding: 0 } pre { max-height: none } .pair > * { flex-basis: 300px }

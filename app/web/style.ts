@@ -18,10 +18,11 @@ button:hover, .button:hover { text-decoration: none; filter: brightness(.95) }
 input, select { width: 100%; padding: 8px 12px; border-color: color-mix(in srgb, var(--soft) 45%, var(--card)) }
 .primary, .danger { color: #fff; border-color: transparent } .primary { background: var(--action) } .danger { background: var(--stop) }
 .link { border: 0; padding: 0; background: none; color: var(--soft); font-weight: 400 } .link:hover { text-decoration: underline }
+input:focus-visible, select:focus-visible { outline-offset: -1px }
 label { display: block; font-weight: 500 } label > input, label > select { margin-top: 5px; font-weight: 400 }
 .actions { display: flex; flex-wrap: wrap; gap: 8px; align-items: center }
 .fields { display: flex; flex-wrap: wrap; gap: 12px; align-items: end } .fields label { flex: 1 1 120px } .fields .long { flex-basis: 280px }
-.fields button { padding-block: 8px }
+.card.fields > * { margin-top: 0 } .fields button { padding-block: 8px }
 [popover] { margin: 12vh auto auto; width: min(440px, 92vw); color: inherit; box-shadow: 0 24px 64px #0004 }
 [popover]::backdrop { background: #0b0e1480 } [popover] h2 { font-size: 18px }
 
@@ -39,7 +40,7 @@ label { display: block; font-weight: 500 } label > input, label > select { margi
 .steps { padding-left: 22px } .steps li { white-space: pre-wrap; padding-left: 4px } .steps li + li { margin-top: 8px } .steps ::marker { color: var(--soft) }
 .steps code { padding: 2px 3px; border-radius: 4px; background: var(--sunk) } .narrow > * { flex-basis: 300px }
 .phrase { display: block; padding: 9px 12px; border-radius: 8px; background: var(--sunk); white-space: pre-wrap }
-.diff { padding: 8px 0 } .diff > * { display: block; padding: 1px 14px 1px 30px; text-indent: -2ch; text-decoration: none }
+.diff { padding: 0; max-height: none } .diff > * { display: block; padding: 3px 14px 3px 30px; text-indent: -2ch; text-decoration: none }
 .diff .held, .diff .broken { background: color-mix(in srgb, var(--tone) 14%, transparent) }
 .rows { list-style: none; padding: 0 }
 .rows li { display: flex; flex-wrap: wrap; gap: 6px 16px; align-items: center; padding: 12px 0; border-top: 1px solid var(--line) }
@@ -64,7 +65,8 @@ progress::-webkit-progress-bar { background: var(--line) } progress::-webkit-pro
   .top > div { flex-wrap: wrap; padding: 0 14px } .top .brand { margin-right: auto; height: 50px } .banner > div { padding: 10px 14px }
   nav { order: 1; width: 100%; height: 38px; margin: 0; gap: 0; justify-content: space-between }
   input, select { font-size: 16px } .tiles { gap: 10px } .tiles div { padding: 12px 16px }
-  .rows .end { flex: 1; order: 1 } .rows .end time { display: inline; margin-left: 8px }
+  .rows li > div { flex-basis: 100% } .rows .end { flex: 1; text-align: left } .strip { order: 1 }
+  .rows .end time { display: inline; margin-left: 8px }
 }
 @media print { .top, form, .actions { display: none } }
 `;

@@ -52,7 +52,6 @@ function subjectLink(subject: string | null) {
 
 function details(detail: Record<string, unknown>) {
   const shown = (key: string, value: unknown) => {
-    if (key.endsWith("_at") && typeof value === "number") return formatTime(value);
     if (typeof value !== "string") return JSON.stringify(value);
     return key.endsWith("_hash") ? value.slice(0, 12) : value;
   };

@@ -2,7 +2,7 @@ import type { HTTPException } from "hono/http-exception";
 import type { Check } from "../../core/blocks.ts";
 import { loadKind } from "../../core/kinds/index.ts";
 import type { Scope } from "../../core/scope.ts";
-import { card, checkList, factList, noteList } from "../../report/cards.ts";
+import { card, checkList, factList, folded, log, noteList } from "../../report/cards.ts";
 import { html } from "../../report/markup.ts";
 import { planFacts, planLists, worstCase } from "../../report/plan.ts";
 import { byId, read } from "../api.ts";
@@ -19,7 +19,9 @@ export async function studyPage(c: Visit, id: string, refused?: HTTPException) {
   const previous = study.previous_approved ? await get(study.previous_approved) : null;
   const { description, gates, limitations, runs } = study;
   const scope = study as Scope;
-  const standing = study.plan.source.type === "git" && !(await loadKind(study.kind)).consent;
+  const kind = await loadKind(study.kind);
+  const standing = study.plan.source.type === "git" && !kind.consent;
+  const sealed = kind.sealsAfterRun && runs.some((run) => run.started_at && run.outcome !== "error");
 
   const [steps, ...bounds] = planLists(scope).map(({ title, items, ordered }) => {
     const entries = items.map((item) => html`<li>${withCommands(item)}</li>`);
@@ -32,13 +34,15 @@ export async function studyPage(c: Visit, id: string, refused?: HTTPException) {
     html`<div class="pair narrow">${bounds}</div>`,
     card("Where and with what", factList(planFacts(scope))),
     limitations.length > 0 && card("Limitations", noteList(limitations)),
-    html`<details class="card"><summary><h2>The exact plan, as hashed</h2></summary><pre tabindex="0">${JSON.stringify(study.plan, null, 2)}</pre></details>`,
+    folded("The exact plan, as hashed", log(JSON.stringify(study.plan, null, 2))),
   ];
   const passed = gates.map(
     ({ name, passed, message }): Check => ({ name, status: passed ? "held" : "broken", detail: message }),
   );
   const aside = [
-    approvalCard(c, study, { standing, problem: refused?.message }),
+    sealed
+      ? card("Sealed", html`<p>A study of this kind runs once. Scope its file again for another run.</p>`)
+      : approvalCard(c, study, { standing, problem: refused?.message }),
     consentsCard(c, study),
     gates.length > 0 && card("Readiness gates", checkList(passed)),
   ];
