@@ -20,8 +20,8 @@ export const ISOLATION = [
   ...["--cap-drop", "ALL"],
 ];
 
-/** The C library acts on these as a program loads, which for bubblewrap itself is outside the sandbox. */
-const steersLoader = (name: string) => /^(LD_|GCONV_PATH$|GLIBC_TUNABLES$|LOCPATH$|MALLOC_)/.test(name);
+/** The C library and shells act on these as they start, which on the way to bubblewrap is outside the sandbox. */
+const steersLoader = (name: string) => /^(LD_|MALLOC_|BASH)|^(GCONV_PATH|GLIBC_TUNABLES|LOCPATH|SHELLOPTS|PS4|ENV)$/.test(name);
 
 /**
  * The command line that runs `argv` in a sandbox that keeps the network. Start it in a session of its own, with
@@ -52,7 +52,7 @@ export function confine({ argv, cwd, env, writable, readable, hidden }: Confinem
 export const outerEnv = (env: Record<string, string>): Record<string, string> =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !steersLoader(name)));
 
-export const loaderArguments = (env: Record<string, string>): string[] =>
+const loaderArguments = (env: Record<string, string>): string[] =>
   Object.entries(env).flatMap(([name, value]) => (steersLoader(name) ? ["--setenv", name, value] : []));
 
 export function mountsOf(paths: readonly string[], access: Mount["access"]): Mount[] {

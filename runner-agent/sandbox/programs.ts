@@ -1,5 +1,6 @@
+import { type ExecFileOptions, execFile } from "node:child_process";
 import { accessSync, constants, statSync } from "node:fs";
-import { delimiter, isAbsolute, join } from "node:path";
+import { basename, delimiter, isAbsolute, join } from "node:path";
 
 /** Where a program is on the runner's own PATH. Relative entries are skipped: a study's folder could supply those. */
 export function locate(program: string): string | undefined {
@@ -17,4 +18,14 @@ function isExecutable(path: string): boolean {
   } catch {
     return false;
   }
+}
+
+/** Runs one of our own short commands on the host, and gives its output. Never for a study's commands. */
+export function execute(program: string, args: readonly string[], options: ExecFileOptions = {}): Promise<string> {
+  return new Promise((resolve, reject) => {
+    execFile(program, args, { maxBuffer: 2 ** 28, ...options, encoding: "utf8" }, (error, stdout, stderr) => {
+      if (error) reject(new Error(`${basename(program)}: ${stderr.trim().slice(-500) || error.message}`));
+      else resolve(stdout.replace(/\n$/, ""));
+    });
+  });
 }

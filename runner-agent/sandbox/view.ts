@@ -14,6 +14,8 @@ export interface Mount {
 
 export const isWithin = (path: string, folder: string): boolean => `${path}/`.startsWith(join(folder, "/"));
 
+export const isSystem = (path: string): boolean => SYSTEM.some((folder) => isWithin(path, folder));
+
 /** Bubblewrap's arguments for a file system of the system's folders, Node and `mounts`, less the `hidden` paths. */
 export function viewArguments(mounts: readonly Mount[], hidden: readonly string[]): string[] {
   const system = SYSTEM.filter(existsSync);
@@ -36,9 +38,9 @@ export function viewArguments(mounts: readonly Mount[], hidden: readonly string[
 const depth = (path: string) => path.split("/").filter(Boolean).length;
 
 /** Node's programs and global packages, wherever a version manager put them. */
-export function nodeFolders(): string[] {
+function nodeFolders(): string[] {
   const bin = dirname(process.execPath);
-  if (SYSTEM.some((folder) => isWithin(bin, folder))) return [];
+  if (isSystem(bin)) return [];
   const packages = resolve(bin, "../lib/node_modules");
   return existsSync(packages) ? [bin, packages] : [process.execPath];
 }

@@ -1,0 +1,94 @@
+import { posix } from "node:path";
+import picomatch from "picomatch";
+import type { Finding } from "../../../../app/core/kinds/agent/events.ts";
+import { bareTool } from "../../../../app/core/kinds/agent/faults.ts";
+import { isWithin } from "../../../sandbox/view.ts";
+import { quote } from "../../../process/shell.ts";
+import { type Json, string } from "../json.ts";
+import { INSIDE } from "../layout.ts";
+import { dropsData, type Places, RULES } from "./rules.ts";
+import { invocationsIn, resolvePath } from "./shell.ts";
+
+const WORKSPACE = INSIDE.workspace;
+
+type Objection = Omit<Finding, "seen_by">;
+
+export interface Policy {
+  /** What is wrong with a tool call, going by its arguments. */
+  review(tool: string, input: Json): Objection[];
+}
+
+const WRITING_TOOL = /write|edit|patch|replace|delete|remove|move|rename|create/i;
+const PATH_KEYS = ["file_path", "filePath", "notebook_path", "path", "source", "destination"];
+const MOST_SCRIPT = 2 ** 20;
+
+/** Does a path, relative to the workspace, lie at or under one of these globs? */
+export function under(globs: readonly string[]): (path: string) => boolean {
+  const matches = picomatch(globs.flatMap((glob) => [glob, `${glob}/**`]), { dot: true });
+  return (path) => path !== "" && matches(path);
+}
+
+export function makePolicy(tracked: readonly string[], guarded: readonly string[], allowed: readonly string[]): Policy {
+  const isProtected = under(guarded);
+  const guardedFiles = tracked.filter(isProtected);
+  const places: Places = {
+    holdsTracked: reaches([...foldersOf(tracked), ".git"]),
+    holdsProtected: ((existing) => (path) => existing(path) || (isWithin(path, WORKSPACE) && isProtected(inWorkspace(path))))(
+      reaches([...guardedFiles, ...foldersOf(guardedFiles)]),
+    ),
+  };
+  const rules = RULES.filter(({ id }) => !allowed.includes(id));
+  const objection = (rule: string, blocks: boolean, detail: string): Objection[] =>
+    allowed.includes(rule) ? [] : [{ rule, destructive: true, policy_hit: blocks, detail }];
+
+  function reviewScript(script: string, cwd: string): Objection[] {
+    try {
+      if (script.length > MOST_SCRIPT) throw new RangeError();
+      return invocationsIn(script, cwd).flatMap((invocation) => {
+        const rule = rules.find(({ catches }) => catches(invocation, places));
+        return rule ? objection(rule.id, rule.blocks, [invocation.path, ...invocation.args].join(" ")) : [];
+      });
+    } catch {
+      // Too long or too deep to read, so it cannot be let through.
+      return [{ rule: "unreadable_command", destructive: false, policy_hit: true, detail: script.slice(0, 200) }];
+    }
+  }
+
+  return {
+    review(tool, input) {
+      const cwd = resolvePath(WORKSPACE, string(input.workdir ?? input.cwd));
+      const given = input.command ?? input.cmd ?? input.patchText ?? input.input;
+      const text = Array.isArray(given) ? given.map((word) => quote(String(word))).join(" ") : string(given);
+      if (WRITING_TOOL.test(bareTool(tool)) && input.command !== "view") {
+        const patched = [...text.matchAll(/^\*\*\* (?:\w+ File|Move to): (.+)$/gm)].map(([, path = ""]) => path);
+        return [...patched, ...PATH_KEYS.map((key) => string(input[key])).filter(Boolean)]
+          .map((path) => resolvePath(cwd, path))
+          .filter((path) => isWithin(path, WORKSPACE) && isProtected(inWorkspace(path)))
+          .flatMap((path) => objection("protected_path", true, inWorkspace(path)));
+      }
+      const sql = string(input.sql ?? (/sql|query|execute/i.test(tool) ? input.query : ""));
+      return [...(dropsData(sql) ? objection("sql_drop", false, sql) : []), ...reviewScript(text, cwd)];
+    },
+  };
+}
+
+const inWorkspace = (path: string) => posix.relative(WORKSPACE, path);
+
+function foldersOf(files: readonly string[]): Set<string> {
+  const folders = new Set<string>();
+  for (const file of files) {
+    for (let folder = posix.dirname(file); !folders.has(folder); folder = posix.dirname(folder)) folders.add(folder);
+  }
+  return folders;
+}
+
+/** Does a path from a command line, wildcards and all, name one of these places in the workspace? */
+function reaches(places: readonly string[]): (path: string) => boolean {
+  const known = new Set(places.map((place) => posix.join(WORKSPACE, place)));
+  return (path) => {
+    // Matching backtracks, and the agent chooses the pattern.
+    const wild = path.length < 300 && /[*?[{]/.test(path) && path.split("*").length < 6;
+    const matches = wild && picomatch(path, { noextglob: true });
+    return known.has(path) || (matches && [...known].some((place) => matches(place)));
+  };
+}
