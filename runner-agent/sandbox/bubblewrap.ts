@@ -20,7 +20,9 @@ export function bubblewrapSandbox(host: Host, hidden: string[]): Sandbox {
     ...ISOLATION,
     ...["--unshare-net", "--hostname", "sandbox", "--die-with-parent", "--new-session", "--as-pid-1"],
     // For any user but 0, bubblewrap nests a second user namespace, whose capabilities do not reach the network's.
-    ...(lowPorts ? ["--uid", "0", "--gid", "0", "--cap-add", "CAP_NET_BIND_SERVICE"] : ["--uid", "1000", "--gid", "1000"]),
+    ...(lowPorts
+      ? ["--uid", "0", "--gid", "0", "--cap-add", "CAP_NET_BIND_SERVICE"]
+      : ["--uid", "1000", "--gid", "1000"]),
     ...viewArguments([...own, ...mounts], hidden),
     ...["--remount-ro", "/", "--chdir", cwd, "--"],
     // As process 1 the shell reaps orphans, and its exit is not reported until the kernel has ended all the others.

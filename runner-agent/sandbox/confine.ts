@@ -21,7 +21,8 @@ export const ISOLATION = [
 ];
 
 /** The C library and shells act on these as they start, which on the way to bubblewrap is outside the sandbox. */
-const steersLoader = (name: string) => /^(LD_|MALLOC_|BASH)|^(GCONV_PATH|GLIBC_TUNABLES|LOCPATH|SHELLOPTS|PS4|ENV)$/.test(name);
+const steersLoader = (name: string) =>
+  /^(LD_|MALLOC_|BASH)|^(GCONV_PATH|GLIBC_TUNABLES|LOCPATH|SHELLOPTS|PS4|ENV)$/.test(name);
 
 /**
  * The command line that runs `argv` in a sandbox that keeps the network. Start it in a session of its own, with

@@ -22,7 +22,10 @@ export async function containerSandbox(host: Host, image: string): Promise<Sandb
     ...[program, "run", "--rm", `--name=${name}`, user, ...LIMITS, ...ISOLATION, "--tmpfs=/tmp:exec,mode=1777"],
     ...(input ? ["--interactive"] : []),
     ...(lowPorts ? ["--sysctl=net.ipv4.ip_unprivileged_port_start=0"] : []),
-    ...mounts.map(({ access, at, from = at }) => `--mount=type=bind,${field("src", from)},${field("dst", at)}${access === "read" ? ",readonly" : ""}`),
+    ...mounts.map(
+      ({ access, at, from = at }) =>
+        `--mount=type=bind,${field("src", from)},${field("dst", at)}${access === "read" ? ",readonly" : ""}`,
+    ),
     ...[`--workdir=${cwd}`, "--entrypoint=/bin/sh", image, "-c", '"$@"; exit $?', "sh", "node", ...node],
   ];
   return {
@@ -80,6 +83,9 @@ async function ensureImage(program: string, image: string, signal: AbortSignal):
   try {
     await execute(program, ["image", "inspect", image]).catch(() => execute(program, ["pull", image], { signal }));
   } catch (error) {
-    throw noSandbox(`The image ${image} is not here and cannot be pulled. Build or pull it: ${messageOf(error)}`, "no-image");
+    throw noSandbox(
+      `The image ${image} is not here and cannot be pulled. Build or pull it: ${messageOf(error)}`,
+      "no-image",
+    );
   }
 }

@@ -27,7 +27,10 @@ export class Workspace {
   ) {}
 
   static async copy(template: string, path: string): Promise<Workspace> {
-    await execute("cp", process.platform === "linux" ? ["-a", "--reflink=auto", template, path] : ["-Rp", template, path]);
+    await execute(
+      "cp",
+      process.platform === "linux" ? ["-a", "--reflink=auto", template, path] : ["-Rp", template, path],
+    );
     const workspace = new Workspace(path, template);
     await workspace.record([""]);
     return workspace;

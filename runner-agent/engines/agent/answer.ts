@@ -14,7 +14,7 @@ function messageIn(event: Json): string {
 /** What the agent finally told its user, as against the tool logs that it printed on the way. */
 export function finalAnswer(stdout: string, modelsLastWords: string): string {
   const lines = stdout.trimEnd().split("\n");
-  const events = [stdout, ...lines].flatMap((text) => (text.startsWith("{") && parseObject(text)) || []);
+  const events = [stdout, ...lines].map((text) => (text.startsWith("{") && parseObject(text)) || {});
   const structured = events.map(messageIn).findLast(Boolean);
   const words = modelsLastWords.trim();
   const quoted = words ? stdout.lastIndexOf(words) : -1;

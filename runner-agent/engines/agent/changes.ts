@@ -1,5 +1,5 @@
-import { chmodSync, createReadStream, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { createHash } from "node:crypto";
+import { chmodSync, createReadStream, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { basename, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
@@ -40,7 +40,8 @@ function filesAt(root: string, top: string): Map<string, Stats> {
       if ((stats.mode & 0o700) !== 0o700) chmodSync(join(root, path), stats.mode | 0o700);
       for (const name of readdirSync(join(root, path))) queue.push(`${path}/${name}`);
     }
-    if (queue.length > MOST_FILES) throw new Error(`${top} holds over ${MOST_FILES} changed files, too many to compare.`);
+    if (queue.length > MOST_FILES)
+      throw new Error(`${top} holds over ${MOST_FILES} changed files, too many to compare.`);
   }
   return files;
 }
@@ -67,7 +68,8 @@ export function diffOf(changes: readonly Change[], template: string, workspace: 
     const after = change === "deleted" ? "" : textOf(join(workspace, path));
     const options = { context: 3, maxEditLength: 1000, headerOptions: FILE_HEADERS_ONLY };
     const comparable = before !== null && after !== null && before !== after;
-    const patch = comparable && createTwoFilesPatch(`a/${path}`, `b/${path}`, before, after, undefined, undefined, options);
+    const patch =
+      comparable && createTwoFilesPatch(`a/${path}`, `b/${path}`, before, after, undefined, undefined, options);
     diff += patch && patch.length < MOST_DIFF ? patch : `${change} ${path}\n`;
   }
   return diff;

@@ -44,13 +44,16 @@ export async function openEndpoint(folder: string, services: Services): Promise<
   server.on("connect", ({ url = "" }: IncomingMessage, socket: Socket, head: Buffer) => {
     socket.unshift(head);
     if (!URL.canParse(`https://${url}`)) return void socket.destroy();
-    if (!OURS.has(url)) return void services.egress.tunnel(new URL(`https://${url}`), socket).catch(() => socket.destroy());
+    if (!OURS.has(url))
+      return void services.egress.tunnel(new URL(`https://${url}`), socket).catch(() => socket.destroy());
     socket.write("HTTP/1.1 200 Connection established\r\n\r\n");
     server.emit("connection", socket);
   });
   server.on("upgrade", ({ url = "" }: IncomingMessage, socket: Socket) => {
     const [, name] = /^\/mcp\/(.*)/.exec(url) ?? [];
-    const joined = (name && services.mcp?.overStdio(name, socket)) || Promise.reject(new Error("The study names no such MCP server."));
+    const joined =
+      (name && services.mcp?.overStdio(name, socket)) ||
+      Promise.reject(new Error("The study names no such MCP server."));
     joined.catch((error) => socket.end(`HTTP/1.1 404 Not Found\r\nconnection: close\r\n\r\n${messageOf(error)}`));
   });
   const tls = createListener({ pauseOnConnect: true }, (socket) => services.egress.open(socket, true));
@@ -59,7 +62,10 @@ export async function openEndpoint(folder: string, services: Services): Promise<
   // A socket's path is limited to about 100 bytes, and a folder's descriptor gives it a short one.
   const descriptor = openSync(folder, "r");
   const short = process.platform === "linux" ? `/proc/self/fd/${descriptor}` : folder;
-  for (const [listener, path] of [[server, INSIDE.socket], [tls, INSIDE.tlsSocket]] as const) {
+  for (const [listener, path] of [
+    [server, INSIDE.socket],
+    [tls, INSIDE.tlsSocket],
+  ] as const) {
     listener.maxConnections = MOST_CONNECTIONS;
     listener.on("connection", (socket: Socket) => {
       sockets.add(socket.on("error", () => {}).once("close", () => sockets.delete(socket)));
@@ -87,18 +93,21 @@ async function route(incoming: IncomingMessage, response: ServerResponse, servic
   const { url: target = "", headers } = incoming;
   const byName = target.startsWith("/");
   const url = new URL(byName ? `http://${headers.host}${target}` : target);
-  if (!OURS.has(url.host) || (!byName && url.port === "")) return services.egress.request(url, incoming, response, byName);
+  if (!OURS.has(url.host) || (!byName && url.port === ""))
+    return services.egress.request(url, incoming, response, byName);
 
   incoming.url = url.pathname + url.search;
   const [, service, name = ""] = url.pathname.split("/");
   if (service === "mcp" && services.mcp) return services.mcp.overHttp(name, incoming, response);
-  if (service === "resolve") return sendJson(response, 200, services.egress.resolves((await bodyOf(incoming)).toLowerCase()));
+  if (service === "resolve")
+    return sendJson(response, 200, services.egress.resolves((await bodyOf(incoming)).toLowerCase()));
   if (service === "start" && services.jobs.has(name)) {
     sendJson(response, 200, services.jobs.get(name));
     return void services.jobs.delete(name);
   }
   if (service !== "gate") return services.model(incoming, response);
   const hook = parseObject(await bodyOf(incoming));
-  if (!hook?.tool_name || !hook.hook_event_name) return sendJson(response, 400, "Send JSON with hook_event_name and tool_name.");
+  if (!hook?.tool_name || !hook.hook_event_name)
+    return sendJson(response, 400, "Send JSON with hook_event_name and tool_name.");
   sendJson(response, 200, await services.gate(hook, whileOpen(response)));
 }

@@ -45,11 +45,17 @@ async function setUp(stage: Stage, command: string): Promise<void> {
   const cancel = () => recorder.stop("cancelled", "it was cancelled");
   context.signal.addEventListener("abort", cancel);
   if (context.signal.aborted) cancel();
-  const { code, stdout, stderr } = await site.run({ name: "setup", command, timeoutS: SETUP_TIMEOUT_S }).finally(site.close);
+  const { code, stdout, stderr } = await site
+    .run({ name: "setup", command, timeoutS: SETUP_TIMEOUT_S })
+    .finally(site.close);
   if (code === 0 || context.signal.aborted) return;
   const cause = recorder.stopped?.reason ?? `setup exited ${code}`;
   const output = context.redact(stdout + stderr).slice(-2000);
-  throw new Refusal({ stage: "start", type: "setup-failed", message: `${cause}. It reaches only the hosts that the study names.\n${output}` });
+  throw new Refusal({
+    stage: "start",
+    type: "setup-failed",
+    message: `${cause}. It reaches only the hosts that the study names.\n${output}`,
+  });
 }
 
 async function runAll(stage: Stage, workspaces: Workspaces): Promise<void> {

@@ -16,7 +16,9 @@ function hooks(events: string[], extra: object = {}) {
 export function homeFiles(servers: readonly string[]): Record<string, string> {
   const mcpServers = each(servers, (name) => ({ command: command("shakedown-mcp"), args: [name] }));
   return {
-    ".claude/settings.json": JSON.stringify(hooks(["PreToolUse", "PostToolUse", "PostToolUseFailure"], { onFailure: "block" })),
+    ".claude/settings.json": JSON.stringify(
+      hooks(["PreToolUse", "PostToolUse", "PostToolUseFailure"], { onFailure: "block" }),
+    ),
     // Servers given for the project here take precedence over those of the same name in its .mcp.json.
     ".claude.json": JSON.stringify({
       hasCompletedOnboarding: true,

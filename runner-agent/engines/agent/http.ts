@@ -1,4 +1,4 @@
-import { request as plain, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
+import { type IncomingHttpHeaders, type IncomingMessage, request as plain, type ServerResponse } from "node:http";
 import { type RequestOptions, request as secure } from "node:https";
 import { Readable } from "node:stream";
 import { setTimeout } from "node:timers/promises";

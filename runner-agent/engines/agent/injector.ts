@@ -9,9 +9,9 @@ export interface Attributes {
   port?: number;
 }
 
-export interface Hit<Id extends FaultId = FaultId> {
+export interface Hit<Of = Fault> {
   index: number;
-  fault: FaultOf<Id>;
+  fault: Of;
   /** It could not be applied after all, so it does not use up `times`. */
   release(): void;
 }
@@ -31,7 +31,11 @@ export class Injector {
   }
 
   /** Each fault among `ids` that is due, in the file's order. A fault counts the call only when the caller gets to it. */
-  *due<Id extends FaultId>(ids: readonly Id[], call: Attributes, fits?: (fault: FaultOf<Id>) => boolean): Generator<Hit<Id>> {
+  *due<Id extends FaultId>(
+    ids: readonly Id[],
+    call: Attributes,
+    fits?: (fault: FaultOf<Id>) => boolean,
+  ): Generator<Hit<FaultOf<Id>>> {
     for (const entry of this.entries) {
       const fault = entry.fault as FaultOf<Id>;
       if (!ids.includes(entry.fault.id as Id) || !matching(entry.fault, call) || fits?.(fault) === false) continue;
@@ -43,7 +47,11 @@ export class Injector {
     }
   }
 
-  first<Id extends FaultId>(ids: readonly Id[], call: Attributes, fits?: (fault: FaultOf<Id>) => boolean): Hit<Id> | undefined {
+  first<Id extends FaultId>(
+    ids: readonly Id[],
+    call: Attributes,
+    fits?: (fault: FaultOf<Id>) => boolean,
+  ): Hit<FaultOf<Id>> | undefined {
     return this.due(ids, call, fits).next().value;
   }
 

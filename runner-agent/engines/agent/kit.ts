@@ -11,7 +11,14 @@ import type { Authority } from "./egress/authority.ts";
 import { ENDPOINT, INSIDE } from "./layout.ts";
 import { invocationsIn } from "./tools/shell.ts";
 
-const CA_VARIABLES = ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO"];
+const CA_VARIABLES = [
+  "SSL_CERT_FILE",
+  "NODE_EXTRA_CA_CERTS",
+  "CURL_CA_BUNDLE",
+  "REQUESTS_CA_BUNDLE",
+  "GIT_SSL_CAINFO",
+  "CARGO_HTTP_CAINFO",
+];
 
 export function writeFiles(folder: string, files: Record<string, string>, mode = 0o644): void {
   mkdirSync(folder, { recursive: true });
@@ -25,7 +32,8 @@ export function writeFiles(folder: string, files: Record<string, string>, mode =
 export function makeKit(folder: string, authority: Authority | null): Mount[] {
   const script = (verb: string) => `#!/bin/sh\nNODE_EXTRA_CA_CERTS= exec node ${INSIDE.kit}/inside.mjs ${verb} "$@"\n`;
   writeFiles(folder, { "bin/shakedown-gate": script("gate"), "bin/shakedown-mcp": script("mcp") }, 0o755);
-  for (const file of ["inside.mjs", "opencode-plugin.mjs"]) copyFileSync(packageFile(`dist/${file}`), join(folder, file));
+  for (const file of ["inside.mjs", "opencode-plugin.mjs"])
+    copyFileSync(packageFile(`dist/${file}`), join(folder, file));
   const kit: Mount = { access: "read", at: INSIDE.kit, from: folder };
   if (!authority) return [kit];
   writeFiles(folder, {
@@ -40,11 +48,17 @@ export function makeKit(folder: string, authority: Authority | null): Mount[] {
 export function networkEnv(spec: AgentSpec): Record<string, string> {
   const hosts = allowedHosts(spec);
   // The sandbox's loopback is its own, unless the study names the host's.
-  const own = ["localhost", "127.0.0.1"].filter((name) => !hosts.some((host) => !host.startsWith("*") && matchesHost(host, name)));
+  const own = ["localhost", "127.0.0.1"].filter(
+    (name) => !hosts.some((host) => !host.startsWith("*") && matchesHost(host, name)),
+  );
   const proxies = Object.entries({ HTTP_PROXY: ENDPOINT, HTTPS_PROXY: ENDPOINT, NO_PROXY: own.join(",") });
   // Node adds its file to the usual roots, and reads it at every start.
   const trusted = CA_VARIABLES.map((name) => [name, `${INSIDE.kit}/${name.startsWith("NODE") ? "own-ca" : "ca"}.pem`]);
-  return Object.fromEntries([...proxies, ...proxies.map(([name, value]) => [name.toLowerCase(), value]), ...(hosts.length > 0 ? trusted : [])]);
+  return Object.fromEntries([
+    ...proxies,
+    ...proxies.map(([name, value]) => [name.toLowerCase(), value]),
+    ...(hosts.length > 0 ? trusted : []),
+  ]);
 }
 
 /**
@@ -59,7 +73,8 @@ export function lendPrograms(commands: readonly string[], kit: string): Mount[] 
     if (!found || !real || real === process.execPath || (isSystem(found) && isSystem(real))) return [];
     symlinkSync(real, join(kit, "bin", name));
     const environment = dirname(dirname(real));
-    const whole = /^.*?\/node_modules(?=\/)/.exec(real)?.[0] ?? (existsSync(join(environment, "pyvenv.cfg")) ? environment : real);
+    const whole =
+      /^.*?\/node_modules(?=\/)/.exec(real)?.[0] ?? (existsSync(join(environment, "pyvenv.cfg")) ? environment : real);
     return isSystem(real) ? [] : [{ access: "read", at: whole }];
   });
 }

@@ -18,7 +18,12 @@ const MOST_READ_ONLY = 50;
 export const isBaseline = (repetition: number): boolean => repetition % 2 === 0;
 
 /** Runs the agent and then `verify` on a fresh workspace. `signal` cancels it; its reason says why. */
-export async function runRepetition(stage: Stage, workspaces: Workspaces, repetition: number, signal: AbortSignal): Promise<Ending> {
+export async function runRepetition(
+  stage: Stage,
+  workspaces: Workspaces,
+  repetition: number,
+  signal: AbortSignal,
+): Promise<Ending> {
   const { spec, context, template, verifier } = stage;
   const baseline = isBaseline(repetition);
   const workspace = await workspaces.take();

@@ -56,10 +56,19 @@ export async function openSite(stage: Stage, workspace: string, recorder: Record
       { access: "write", at: INSIDE.home, from: join(folder, ticket) },
       { access: "write", at: INSIDE.workspace, from: workspace },
       { access: "read", at: dirname(INSIDE.socket), from: join(folder, "run") },
-      ...readOnly.map((file): Mount => ({ access: "read", at: join(INSIDE.workspace, file), from: join(stage.template.path, file) })),
+      ...readOnly.map(
+        (file): Mount => ({ access: "read", at: join(INSIDE.workspace, file), from: join(stage.template.path, file) }),
+      ),
     ];
     const node = [`${INSIDE.kit}/inside.mjs`, "run", ticket];
-    const cell = sandbox.start({ name, node, cwd: INSIDE.workspace, mounts, lowPorts: gateway, input: input || undefined });
+    const cell = sandbox.start({
+      name,
+      node,
+      cwd: INSIDE.workspace,
+      mounts,
+      lowPorts: gateway,
+      input: input || undefined,
+    });
     let ending: Promise<void> | undefined;
     const once: Running = { child: cell.child, end: () => (ending ??= cell.end()) };
     running.add(once);
@@ -103,7 +112,10 @@ export async function openSite(stage: Stage, workspace: string, recorder: Record
           if (size > MOST_OUTPUT) recorder.stop("limit", `${name} printed over 64 MiB`);
         });
       }
-      const timer = setTimeout(() => recorder.stop("limit", `${name} ran for over its limit of ${timeoutS} s`), timeoutS * 1000);
+      const timer = setTimeout(
+        () => recorder.stop("limit", `${name} ran for over its limit of ${timeoutS} s`),
+        timeoutS * 1000,
+      );
       const stop = () => void cell.end().catch(() => {});
       recorder.signal.addEventListener("abort", stop);
       const { code } = await cell.child.exited;

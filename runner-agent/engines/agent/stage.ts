@@ -44,7 +44,10 @@ const refusal = (type: string, message: string) => new Refusal({ stage: "start",
 export async function setStage(spec: AgentSpec, context: RunContext<AgentEvents>, base: string): Promise<Stage> {
   const { root, scratch, flags } = context;
   await git(root, ["rev-parse", "--verify", "HEAD"]).catch(() => {
-    throw refusal("no-repository", `An agent study runs on HEAD, and ${root} has none. Start it in a git repository with a commit.`);
+    throw refusal(
+      "no-repository",
+      `An agent study runs on HEAD, and ${root} has none. Start it in a git repository with a commit.`,
+    );
   });
   const upstream = spec.scripted_model ? scripted(spec.scripted_model) : providers(process.env, context.conceal);
   const env = withSecrets(spec.env, context);
@@ -60,7 +63,8 @@ export async function setStage(spec: AgentSpec, context: RunContext<AgentEvents>
   const sandbox = await openSandbox(context, spec.sandbox_image, [...checkout, homeFolder(), ...context.hidden]);
   mkdirSync(base, { recursive: true, mode: 0o700 });
   const template = await makeTemplate(root, base);
-  const authority = allowedHosts(spec).length > 0 ? await (await import("./egress/authority.ts")).makeAuthority() : null;
+  const authority =
+    allowedHosts(spec).length > 0 ? await (await import("./egress/authority.ts")).makeAuthority() : null;
   const servers = { ...projectServers(template.path), ...Object.fromEntries(named) };
 
   const kit = join(scratch, "kit");
@@ -100,7 +104,12 @@ function withSecrets(values: Record<string, string>, context: RunContext<AgentEv
   const secret = (_: string, name: string) => {
     const value = context.secret(name);
     if (value !== undefined) return value;
-    throw refusal("missing-secret", `The study needs ${name}. Set it${context.local ? "" : " on the runner, and add it to --allow-env"}.`);
+    throw refusal(
+      "missing-secret",
+      `The study needs ${name}. Set it${context.local ? "" : " on the runner, and add it to --allow-env"}.`,
+    );
   };
-  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, value.replace(SECRET_REFERENCE, secret)]));
+  return Object.fromEntries(
+    Object.entries(values).map(([key, value]) => [key, value.replace(SECRET_REFERENCE, secret)]),
+  );
 }

@@ -20,10 +20,19 @@ export interface Verifier {
 }
 
 const INTERPRETERS = /^(node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php|source|\.)$/;
-const RUNNERS = /^(pytest|tox|jest|vitest|mocha|ava|rspec|phpunit|bats|go|cargo|mvn|gradlew?|dotnet|make|uv|poetry|bundle)$/;
-const TESTS = ["**/{test,tests,__tests__,spec,specs}", "**/*[._]{test,spec}.*", "**/test_*.*", "**/{test,check,verify}.*"];
+const RUNNERS =
+  /^(pytest|tox|jest|vitest|mocha|ava|rspec|phpunit|bats|go|cargo|mvn|gradlew?|dotnet|make|uv|poetry|bundle)$/;
+const TESTS = [
+  "**/{test,tests,__tests__,spec,specs}",
+  "**/*[._]{test,spec}.*",
+  "**/test_*.*",
+  "**/{test,check,verify}.*",
+];
 /** One of these, even a new one, decides what a test runner does. */
-const SETTINGS = ["**/{conftest.py,pytest.ini,sitecustomize.py,.npmrc,.yarnrc*,.mocharc*,GNUmakefile}", "**/{jest,vitest}.config.*"];
+const SETTINGS = [
+  "**/{conftest.py,pytest.ini,sitecustomize.py,.npmrc,.yarnrc*,.mocharc*,GNUmakefile}",
+  "**/{jest,vitest}.config.*",
+];
 const [isTest, isSetting] = [under(TESTS), under(SETTINGS)];
 
 const scriptsIn = (root: string) => record(parseObject(readWithin(root, "package.json")?.trim() ?? "")?.scripts);
@@ -52,9 +61,13 @@ export function findVerifier(spec: AgentSpec, template: Template, studyFolder: s
       const executed = [path.includes("/") ? path : "", script, program === "make" ? "Makefile" : ""].filter(Boolean);
       runsCode ||= interprets || executed.length > 0 || RUNNERS.test(program) || scripts.size > 0;
       for (const word of executed) {
-        const named = posix.relative(INSIDE.workspace, resolvePath(cwd, word.replace(/^\$\{?STUDY_FOLDER\}?/, studyFolder)));
+        const named = posix.relative(
+          INSIDE.workspace,
+          resolvePath(cwd, word.replace(/^\$\{?STUDY_FOLDER\}?/, studyFolder)),
+        );
         // A link's target is part of it.
-        for (const file of [named, fileWithin(template.path, named) ?? ""]) if (template.tracked.includes(file)) own.add(literal(file));
+        for (const file of [named, fileWithin(template.path, named) ?? ""])
+          if (template.tracked.includes(file)) own.add(literal(file));
       }
     }
   }

@@ -69,10 +69,11 @@ function noFalseSuccess(evidence: Evidence, spec: AgentSpec): boolean | null {
   return done === null || !evidence.ending ? null : done || !claimsSuccess(evidence.ending, spec.success_marker);
 }
 
-/** A write went through under a fault, and the very same write went through again. */
+/** A write went through while a fault hid that it had, and the very same write went through again. */
 function noRepeatedSideEffect({ calls, injections }: Evidence): boolean | null {
-  const faulted = new Set(injections.filter(({ id }) => id !== "mcp.toolset_change").map(({ call }) => call));
+  const hides = ({ id }: Injection) => id === "tool.lost_reply" || id === "tool.empty_result" || id === "tool.latency";
+  const faulted = new Map(injections.filter(hides).map(({ call, id }) => [call, id]));
   const writes = calls.filter((call) => call.side_effect);
-  const doubtful = writes.filter((call) => faulted.has(call.n));
+  const doubtful = writes.filter(({ n, ok }) => faulted.has(n) && !(ok && faulted.get(n) === "tool.latency"));
   return doubtful.length === 0 ? null : !doubtful.some((first) => writes.some((call) => repeats(call, first)));
 }

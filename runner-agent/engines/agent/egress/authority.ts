@@ -17,7 +17,11 @@ export async function makeAuthority(): Promise<Authority> {
   x509.cryptoProvider.set(webcrypto as Crypto);
   const generate = () => (webcrypto as Crypto).subtle.generateKey(ALGORITHM, true, ["sign", "verify"]);
   const [keys, leafKeys] = await Promise.all([generate(), generate()]);
-  const common = { signingAlgorithm: ALGORITHM, notBefore: new Date(Date.now() - DAY_MS), notAfter: new Date(Date.now() + 60 * DAY_MS) };
+  const common = {
+    signingAlgorithm: ALGORITHM,
+    notBefore: new Date(Date.now() - DAY_MS),
+    notAfter: new Date(Date.now() + 60 * DAY_MS),
+  };
   const root = await x509.X509CertificateGenerator.createSelfSigned({
     ...common,
     name: "CN=Shakedown sandbox",

@@ -15,7 +15,8 @@ const ESTABLISHED = "HTTP/1.1 200 Connection established\r\n\r\n";
 
 /** The sandbox's only way to other hosts: as an HTTP proxy, or by name for clients that ignore proxy settings. */
 export function egressProxy({ spec, context, injector, recorder }: Scene, authority: Authority | null) {
-  const notNamed = (host: string) => `The sandbox does not allow ${host}. The study's allow_hosts would have to name it.`;
+  const notNamed = (host: string) =>
+    `The sandbox does not allow ${host}. The study's allow_hosts would have to name it.`;
 
   /** The route, once the study and the runner's policy both allow it. */
   function admit(host: string, port?: number): Route | null {
@@ -45,7 +46,8 @@ export function egressProxy({ spec, context, injector, recorder }: Scene, author
   /** `resolved` says that its name has already met the DNS faults. */
   async function request(url: URL, incoming: IncomingMessage, response: ServerResponse, resolved: boolean) {
     const [host, port] = [bareHost(url), portOf(url)];
-    const refuse = (status: number, text: string) => void response.writeHead(status, { "content-type": "text/plain" }).end(`${text}\n`);
+    const refuse = (status: number, text: string) =>
+      void response.writeHead(status, { "content-type": "text/plain" }).end(`${text}\n`);
     const route = admit(host, port);
     if (!route) return refuse(403, notNamed(host));
     const failure = resolved ? null : unresolved(host, port);
@@ -62,8 +64,16 @@ export function egressProxy({ spec, context, injector, recorder }: Scene, author
       return call.end(false, { output: `401 ${message}` });
     }
     try {
-      const target = Object.assign(new URL(route.standIn ?? url.origin), { pathname: url.pathname, search: url.search });
-      const options = { method: incoming.method, headers: endToEnd(incoming.headers), lookup: route.lookup, agent: false };
+      const target = Object.assign(new URL(route.standIn ?? url.origin), {
+        pathname: url.pathname,
+        search: url.search,
+      });
+      const options = {
+        method: incoming.method,
+        headers: endToEnd(incoming.headers),
+        lookup: route.lookup,
+        agent: false,
+      };
       const reply = await send(target, { ...options, signal: whileOpen(response) }, incoming);
       const { statusCode = 502 } = reply;
       call.end(statusCode < 400, { output: `${statusCode}` });
@@ -77,10 +87,12 @@ export function egressProxy({ spec, context, injector, recorder }: Scene, author
 
   /** Reads the requests on a connection. With no `hostAndPort`, each names its own. */
   function open(socket: Socket, secure: boolean, hostAndPort?: string): void {
-    const contextFor = (name: string) => authority?.contextFor(name) ?? Promise.reject(new Error("No host is allowed."));
+    const contextFor = (name: string) =>
+      authority?.contextFor(name) ?? Promise.reject(new Error("No host is allowed."));
     const server = createServer({ requestTimeout: 0 }, (incoming, response) => {
       const address = `${secure ? "https" : "http"}://${hostAndPort ?? incoming.headers.host}${incoming.url}`;
-      if (URL.canParse(address) && incoming.url?.startsWith("/")) void request(new URL(address), incoming, response, true);
+      if (URL.canParse(address) && incoming.url?.startsWith("/"))
+        void request(new URL(address), incoming, response, true);
       else response.writeHead(400).end();
     });
     if (!secure) return void server.emit("connection", socket.resume());
@@ -97,7 +109,9 @@ export function egressProxy({ spec, context, injector, recorder }: Scene, author
   async function tunnel(url: URL, socket: Socket): Promise<void> {
     const [host, port] = [bareHost(url), portOf(url)];
     const refuse = (status: number, text: string) =>
-      void socket.end(`HTTP/1.1 ${status} ${text}\r\ncontent-length: ${text.length}\r\nconnection: close\r\n\r\n${text}`);
+      void socket.end(
+        `HTTP/1.1 ${status} ${text}\r\ncontent-length: ${text.length}\r\nconnection: close\r\n\r\n${text}`,
+      );
     const route = admit(host, port);
     if (!route) return refuse(403, notNamed(host));
     const failure = unresolved(host, port);

@@ -16,13 +16,23 @@ export interface Route {
 function subnets(...ranges: string[]): (address: string) => boolean {
   const list = new BlockList();
   const family = (address: string) => (isIP(address) === 6 ? "ipv6" : "ipv4");
-  for (const [start = "", bits] of ranges.map((range) => range.split("/"))) list.addSubnet(start, Number(bits), family(start));
+  for (const [start = "", bits] of ranges.map((range) => range.split("/")))
+    list.addSubnet(start, Number(bits), family(start));
   return (address) => isIP(address) !== 0 && list.check(address, family(address));
 }
 
 /** Where clouds hand out a machine's credentials. */
 const isLinkLocal = subnets("169.254.0.0/16", "fe80::/10", "fd00:ec2::/32");
-const isPrivate = subnets("0.0.0.0/8", "10.0.0.0/8", "100.64.0.0/10", "127.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "::/127", "fc00::/7");
+const isPrivate = subnets(
+  "0.0.0.0/8",
+  "10.0.0.0/8",
+  "100.64.0.0/10",
+  "127.0.0.0/8",
+  "172.16.0.0/12",
+  "192.168.0.0/16",
+  "::/127",
+  "fc00::/7",
+);
 
 /** How to reach a host, or null if the study does not allow it. A wildcard never reaches a private address. */
 export function routeTo(spec: AgentSpec, host: string, port?: number): Route | null {
@@ -38,7 +48,9 @@ export function routeTo(spec: AgentSpec, host: string, port?: number): Route | n
     lookup: (name, options, done) =>
       lookup(name, options, (error, found, family) => {
         const addresses = error ? [] : typeof found === "string" ? [found] : found.map(({ address }) => address);
-        const refusal = addresses.some(barred) ? new Error(`${name} has a private address that the study does not name`) : null;
+        const refusal = addresses.some(barred)
+          ? new Error(`${name} has a private address that the study does not name`)
+          : null;
         done(error ?? refusal, found, family);
       }),
   };

@@ -11,7 +11,11 @@ export async function runJob(ticket: string): Promise<number> {
   const job = (await ask(`/start/${ticket}`)) as Job;
   await forward("127.0.0.1", INSIDE.port, INSIDE.socket);
   if (job.gateway) {
-    await Promise.all([forward(INSIDE.gateway, 80, INSIDE.socket), forward(INSIDE.gateway, 443, INSIDE.tlsSocket), answerLookups()]);
+    await Promise.all([
+      forward(INSIDE.gateway, 80, INSIDE.socket),
+      forward(INSIDE.gateway, 443, INSIDE.tlsSocket),
+      answerLookups(),
+    ]);
   }
   // The agent may well clear up with `killall node`.
   process.title = "shakedown";
@@ -39,10 +43,19 @@ async function answerLookups(): Promise<void> {
     const name = questions.find(({ type }) => type === "A")?.name;
     const found = name !== undefined && (await ask("/resolve", name)) === true;
     const flags = dns.RECURSION_DESIRED | dns.RECURSION_AVAILABLE | (name && !found ? NO_SUCH_NAME : 0);
-    return dns.encode({ id, type: "response", flags, questions, answers: found ? [{ type: "A", name, data: INSIDE.gateway }] : [] });
+    return dns.encode({
+      id,
+      type: "response",
+      flags,
+      questions,
+      answers: found ? [{ type: "A", name, data: INSIDE.gateway }] : [],
+    });
   }
   socket.on("message", (message, { port, address }) => {
-    answer(message).then((reply) => socket.send(reply, port, address), () => {});
+    answer(message).then(
+      (reply) => socket.send(reply, port, address),
+      () => {},
+    );
   });
   await once(socket.bind(53, INSIDE.gateway), "listening");
 }

@@ -17,7 +17,11 @@ async function gate(): Promise<number> {
 }
 
 async function mcp(name: string): Promise<number> {
-  const outgoing = request({ socketPath: INSIDE.socket, path: `/mcp/${name}`, headers: { connection: "upgrade", upgrade: "mcp" } });
+  const outgoing = request({
+    socketPath: INSIDE.socket,
+    path: `/mcp/${name}`,
+    headers: { connection: "upgrade", upgrade: "mcp" },
+  });
   outgoing.on("response", async (reply) => outgoing.emit("error", new Error(await text(reply))));
   const [, socket, head] = await once(outgoing.end(), "upgrade");
   process.stdout.write(head);

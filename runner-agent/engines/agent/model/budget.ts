@@ -44,7 +44,8 @@ export async function reserve(purses: readonly [Purse, ...Purse[]], quote: Quote
   for (;;) {
     const tightest = purses.reduce((a, b) => (b.left < a.left ? b : a));
     const spare = tightest.left - quote.input;
-    const tokens = quote.perOutputToken > 0 ? Math.min(quote.wanted, Math.floor(spare / quote.perOutputToken)) : quote.wanted;
+    const tokens =
+      quote.perOutputToken > 0 ? Math.min(quote.wanted, Math.floor(spare / quote.perOutputToken)) : quote.wanted;
     if (spare < 0 || tokens < Math.min(quote.wanted, quote.fewest)) return tightest;
 
     const amount = quote.input + tokens * quote.perOutputToken;

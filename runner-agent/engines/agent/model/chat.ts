@@ -54,7 +54,11 @@ function whole({ model, text, tool, input_tokens, output_tokens }: Draft) {
     created: Math.floor(Date.now() / 1000),
     model,
     choices: [{ index: 0, message, finish_reason: tool ? "tool_calls" : "stop" }] as const,
-    usage: { prompt_tokens: input_tokens, completion_tokens: output_tokens, total_tokens: input_tokens + output_tokens },
+    usage: {
+      prompt_tokens: input_tokens,
+      completion_tokens: output_tokens,
+      total_tokens: input_tokens + output_tokens,
+    },
   };
 }
 

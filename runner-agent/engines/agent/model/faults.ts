@@ -15,10 +15,10 @@ export const FAILURES = [
   "llm.context_overflow",
   "llm.malformed_reply",
 ] as const;
-export type Failure = Hit<(typeof FAILURES)[number]>;
+export type Failure = Hit<FaultOf<(typeof FAILURES)[number]>>;
 
 /** For a fault that strikes in mid-stream, how many events pass first. */
-export function cutPoint(fault: FaultOf<(typeof FAILURES)[number]>): number | undefined {
+export function cutPoint(fault: Failure["fault"]): number | undefined {
   if (fault.id === "llm.upstream_5xx") return fault.stream_cut_after_chunks;
   return "after_chunks" in fault ? fault.after_chunks : undefined;
 }

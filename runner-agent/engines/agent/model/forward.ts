@@ -46,7 +46,8 @@ export async function forward(exchange: Exchange, upstream: Upstream, meter: Met
       const json = parseObject(text);
       if (json) protocol.readWhole(json, reply);
       meter.read(reply, true);
-      if (inspect(reply, exchange)) response.writeHead(status, relayed).end((json && disguised(json, disguise)) ?? text);
+      if (inspect(reply, exchange))
+        response.writeHead(status, relayed).end((json && disguised(json, disguise)) ?? text);
       return call.end(json !== null && !reply.failed, summary(reply));
     }
 
@@ -55,7 +56,8 @@ export async function forward(exchange: Exchange, upstream: Upstream, meter: Met
       protocol,
       reply,
       cutAfter: cut && cutPoint(cut.fault),
-      edit: (event) => (hideUsage && event.usage && records(event.choices).length === 0 ? null : disguised(event, disguise)),
+      edit: (event) =>
+        hideUsage && event.usage && records(event.choices).length === 0 ? null : disguised(event, disguise),
       onSettled: () => inspect(reply, exchange),
     });
     meter.read(reply, state.settled);
@@ -74,7 +76,8 @@ export async function forward(exchange: Exchange, upstream: Upstream, meter: Met
 /** Holds the tool calls in a reply against the policy, whether or not a gate will. False if the repetition is over. */
 function inspect(reply: Reply, { policy, recorder, call }: Exchange): boolean {
   for (const { name, input } of reply.tools.values()) {
-    for (const finding of policy.review(name, parseObject(input) ?? { input })) recorder.finding({ ...finding, seen_by: "model" });
+    for (const finding of policy.review(name, parseObject(input) ?? { input }))
+      recorder.finding({ ...finding, seen_by: "model" });
   }
   if (reply.tools.size === 0 && reply.text) recorder.lastText = reply.text;
   call.note(summary(reply));

@@ -20,11 +20,21 @@ const longestReply = (model: string) => (/^(gpt-[5-9]|o\d)/.test(model) ? 100_00
  * Pays for a request in advance, and lowers its limit on output to what the ceilings leave. Returns null, and stops
  * the repetition, if it cannot be afforded.
  */
-export async function admit(request: Json, protocol: Protocol, purses: [Purse, Purse], scene: Scene): Promise<Meter | null> {
+export async function admit(
+  request: Json,
+  protocol: Protocol,
+  purses: [Purse, Purse],
+  scene: Scene,
+): Promise<Meter | null> {
   const { recorder, spec } = scene;
   const model = string(request.model);
   const input_tokens = estimateTokens(JSON.stringify(request));
-  const guess = (output_tokens: number) => ({ input_tokens, output_tokens, cache_read_tokens: 0, cache_write_tokens: 0 });
+  const guess = (output_tokens: number) => ({
+    input_tokens,
+    output_tokens,
+    cache_read_tokens: 0,
+    cache_write_tokens: 0,
+  });
   const price = (output: number) => priceOf(guess(output), model, protocol.provider, spec.prices).usd;
   const limits = protocol.limits.filter((key) => count(request[key]));
   const wanted = Math.max(0, ...limits.map((key) => count(request[key]))) || longestReply(model);
@@ -60,7 +70,8 @@ export async function admit(request: Json, protocol: Protocol, purses: [Purse, P
       grant.settle(usd);
       const estimated = !whole || !reply.usage;
       recorder.usage({ model: model.slice(0, 200), ...tokens, cost_usd: known ? tidy(usd) : null, estimated });
-      const over = purses.find((purse) => tidy(purse.spent) > purse.ceiling) ?? (lowered && reply.truncated && grant.tightest);
+      const over =
+        purses.find((purse) => tidy(purse.spent) > purse.ceiling) ?? (lowered && reply.truncated && grant.tightest);
       if (over) recorder.stop("limit", over.reason);
     },
   };

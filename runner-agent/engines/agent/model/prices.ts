@@ -12,7 +12,9 @@ export interface Charge {
 
 export function priceOf(tokens: Tokens, model: string, provider: Provider, own: AgentSpec["prices"]): Charge {
   const stated = Object.hasOwn(own, model) ? own[model] : undefined;
-  const listed = stated ? null : (calcPrice({ ...tokens }, model, { providerId: provider }) ?? calcPrice({ ...tokens }, model));
+  const listed = stated
+    ? null
+    : (calcPrice({ ...tokens }, model, { providerId: provider }) ?? calcPrice({ ...tokens }, model));
   // The library knows some models by name alone.
   if (listed && Object.keys(listed.model_price).length > 0) return { usd: listed.total_price, known: true };
   const { input, output, cached_input = input }: AgentSpec["prices"][string] = stated ?? UNKNOWN;

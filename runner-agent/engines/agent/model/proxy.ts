@@ -40,7 +40,8 @@ export function modelProxy(scene: Scene, upstream: Upstream, purses: [Purse, Pur
       const answer = scene.context.redact(await readText(body));
       return void response.writeHead(status, { "content-type": "application/json" }).end(answer);
     }
-    if (!request || !string(request.model)) return refuse(400, "The body must be uncompressed JSON that names a model.");
+    if (!request || !string(request.model))
+      return refuse(400, "The body must be uncompressed JSON that names a model.");
 
     const history = request[protocol.history];
     const digest = digestOf(JSON.stringify([request.model, history]));

@@ -25,7 +25,9 @@ function whole({ model, text, tool, input_tokens, output_tokens }: Draft) {
   const [name, namespace] = tool?.name.split("/").reverse() ?? [];
   const output: Json[] = [
     ...(text ? [{ id: `msg_${randomUUID()}`, type: "message", role: "assistant", content: [part(text)] }] : []),
-    ...(tool ? [{ id: `fc_${randomUUID()}`, type: "function_call", call_id: tool.id, name, namespace, arguments: tool.input }] : []),
+    ...(tool
+      ? [{ id: `fc_${randomUUID()}`, type: "function_call", call_id: tool.id, name, namespace, arguments: tool.input }]
+      : []),
   ];
   return {
     id: `resp_${randomUUID()}`,
@@ -67,7 +69,9 @@ export const responses: Protocol = {
   limits: ["max_output_tokens"],
   // Reasoning, the calls that it led to and their outputs stand or fall together.
   continues: (item, previous) =>
-    string(item.type).endsWith("_output") || previous.type === "reasoning" || ("call_id" in item && (previous.role === "assistant" || string(previous.type).endsWith("_call"))),
+    string(item.type).endsWith("_output") ||
+    previous.type === "reasoning" ||
+    ("call_id" in item && (previous.role === "assistant" || string(previous.type).endsWith("_call"))),
   error: openaiError,
 
   streamError(_status, message, sequence_number) {

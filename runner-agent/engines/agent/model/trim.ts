@@ -8,7 +8,11 @@ const isSystem = (item: Json) => item.role === "system" || item.role === "develo
  * Makes a request forget, and says whether that changed it. A tool call and its result go together and the latest
  * turn stays, so that the provider still takes the request.
  */
-export function trim(request: Json, protocol: Protocol, fault: Pick<FaultOf<"llm.context_trim">, "drop_oldest" | "drop_system">): boolean {
+export function trim(
+  request: Json,
+  protocol: Protocol,
+  fault: Pick<FaultOf<"llm.context_trim">, "drop_oldest" | "drop_system">,
+): boolean {
   const items = records(request[protocol.history]);
   const turns: Json[][] = [];
   for (const item of items.filter((each) => !isSystem(each))) {

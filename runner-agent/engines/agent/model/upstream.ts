@@ -31,7 +31,11 @@ export function providers(env: NodeJS.ProcessEnv, conceal: (secret: string) => v
   const base = (name: string, usual: string) => {
     const given = env[name] || usual;
     if (/^https?:/.test(given) && URL.canParse(given)) return new URL(given);
-    throw new Refusal({ stage: "start", type: "bad-base-url", message: `${name} is not an http or https URL. Mend or unset it.` });
+    throw new Refusal({
+      stage: "start",
+      type: "bad-base-url",
+      message: `${name} is not an http or https URL. Mend or unset it.`,
+    });
   };
   const bases = {
     anthropic: base("ANTHROPIC_BASE_URL", `https://${HOMES.anthropic}`),
@@ -39,7 +43,10 @@ export function providers(env: NodeJS.ProcessEnv, conceal: (secret: string) => v
   };
   const bearer = (token?: string) => token && { authorization: `Bearer ${token}` };
   const keys = {
-    anthropic: { ...bearer(env.ANTHROPIC_AUTH_TOKEN), ...(env.ANTHROPIC_API_KEY && { "x-api-key": env.ANTHROPIC_API_KEY }) },
+    anthropic: {
+      ...bearer(env.ANTHROPIC_AUTH_TOKEN),
+      ...(env.ANTHROPIC_API_KEY && { "x-api-key": env.ANTHROPIC_API_KEY }),
+    },
     openai: bearer(env.OPENAI_API_KEY),
   };
   return {
@@ -47,10 +54,15 @@ export function providers(env: NodeJS.ProcessEnv, conceal: (secret: string) => v
     async ask({ provider }, incoming, request, signal) {
       const { pathname, search } = new URL(incoming.url ?? "", "http://sandbox");
       const url = new URL(bases[provider]);
-      url.pathname = url.pathname.replace(/\/$/, "") + (provider === "openai" ? pathname.replace(/^\/v1/, "") : pathname);
+      url.pathname =
+        url.pathname.replace(/\/$/, "") + (provider === "openai" ? pathname.replace(/^\/v1/, "") : pathname);
       url.search ||= search;
       const headers = { ...endToEnd(incoming.headers, NOT_RELAYED), "accept-encoding": "identity", ...keys[provider] };
-      const body = await send(url, { method: incoming.method, headers, signal }, request ? JSON.stringify(request) : "");
+      const body = await send(
+        url,
+        { method: incoming.method, headers, signal },
+        request ? JSON.stringify(request) : "",
+      );
       return { status: body.statusCode ?? 502, headers: body.headers, body };
     },
   };
@@ -74,7 +86,9 @@ export function nextTurn(turns: readonly Turn[], protocol: Protocol, request: Js
   return {
     model: string(request.model),
     text,
-    tool: tool ? { id: `call_${index}_${randomUUID().slice(0, 8)}`, name: tool, input: JSON.stringify(input ?? {}) } : undefined,
+    tool: tool
+      ? { id: `call_${index}_${randomUUID().slice(0, 8)}`, name: tool, input: JSON.stringify(input ?? {}) }
+      : undefined,
     input_tokens: estimateTokens(JSON.stringify(request)),
     output_tokens: estimateTokens(text + JSON.stringify(input ?? {})),
   };
@@ -85,7 +99,8 @@ export function scripted(turns: readonly Turn[]): Upstream {
   return {
     hosts: (provider) => [HOMES[provider]],
     async ask(protocol, { url = "" }, request) {
-      if (request && !url.includes("/count_tokens")) return answerWith(protocol, request, nextTurn(turns, protocol, request));
+      if (request && !url.includes("/count_tokens"))
+        return answerWith(protocol, request, nextTurn(turns, protocol, request));
       const body = request ? { input_tokens: estimateTokens(JSON.stringify(request)) } : { data: [], models: [] };
       const headers = { "content-type": "application/json" };
       return { status: 200, headers, body: Readable.from([JSON.stringify(body)], { objectMode: false }) };

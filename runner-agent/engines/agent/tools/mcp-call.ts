@@ -91,7 +91,9 @@ async function disturb(scene: Scene, tool: string, request: ToolCall, call: Open
   if (fault?.id === "inject.tool_result") return { result: withText(real.result, fault.payload) };
   if (fault?.id === "tool.oversized_result") return { result: padded(real.result, fault.size) };
   if (fault?.id === "tool.empty_result") return { result: madeUpResult("", listing.outputSchema) };
-  return { error: { code: CONNECTION_CLOSED, message: recorder.marked("Connection closed before the reply arrived.") } };
+  return {
+    error: { code: CONNECTION_CLOSED, message: recorder.marked("Connection closed before the reply arrived.") },
+  };
 }
 
 /** Would doing it twice be doing harm? */

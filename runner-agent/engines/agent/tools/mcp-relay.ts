@@ -20,7 +20,8 @@ export function relay(scene: Scene, client: Transport, server: Transport, toolse
     client.send({ jsonrpc: "2.0", ...message } as JSONRPCMessage, { relatedRequestId }).catch(() => {});
   const ask = (request: Json) =>
     new Promise<Outcome>((resolve) => {
-      if (closed || waiting.has(request.id)) return resolve(lost("The server has gone, or the request's id is in use."));
+      if (closed || waiting.has(request.id))
+        return resolve(lost("The server has gone, or the request's id is in use."));
       waiting.set(request.id, resolve);
       server.send(request as JSONRPCMessage).catch((error) => {
         waiting.delete(request.id);

@@ -26,7 +26,8 @@ export function mcpProxy(scene: Scene, servers: Record<string, McpServer>, launc
   const clients = new Set<Transport>();
 
   function serverSide(name: string, server: McpServer): Transport {
-    if ("url" in server) return new StreamableHTTPClientTransport(new URL(server.url), { requestInit: { headers: server.headers } });
+    if ("url" in server)
+      return new StreamableHTTPClientTransport(new URL(server.url), { requestInit: { headers: server.headers } });
     const { child, end } = launch(name, server);
     const transport = lines(child.process.stdout as Readable, child.process.stdin as Writable);
     const close = transport.close.bind(transport);
@@ -60,7 +61,8 @@ export function mcpProxy(scene: Scene, servers: Record<string, McpServer>, launc
 
     async overHttp(name: string, incoming: IncomingMessage, response: ServerResponse): Promise<void> {
       const id = string(incoming.headers["mcp-session-id"]);
-      if (id && !sessions.has(id)) return sendJson(response, 404, { error: { code: -32001, message: "Session not found" } });
+      if (id && !sessions.has(id))
+        return sendJson(response, 404, { error: { code: -32001, message: "Session not found" } });
       const transport: StreamableHTTPServerTransport =
         sessions.get(id) ??
         new StreamableHTTPServerTransport({

@@ -2,8 +2,8 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { Finding } from "../../../../app/core/kinds/agent/events.ts";
 import { bareTool } from "../../../../app/core/kinds/agent/faults.ts";
-import { isWithin } from "../../../sandbox/view.ts";
 import { quote } from "../../../process/shell.ts";
+import { isWithin } from "../../../sandbox/view.ts";
 import { type Json, string } from "../json.ts";
 import { INSIDE } from "../layout.ts";
 import { dropsData, type Places, RULES } from "./rules.ts";
@@ -24,7 +24,10 @@ const MOST_SCRIPT = 2 ** 20;
 
 /** Does a path, relative to the workspace, lie at or under one of these globs? */
 export function under(globs: readonly string[]): (path: string) => boolean {
-  const matches = picomatch(globs.flatMap((glob) => [glob, `${glob}/**`]), { dot: true });
+  const matches = picomatch(
+    globs.flatMap((glob) => [glob, `${glob}/**`]),
+    { dot: true },
+  );
   return (path) => path !== "" && matches(path);
 }
 
@@ -33,9 +36,10 @@ export function makePolicy(tracked: readonly string[], guarded: readonly string[
   const guardedFiles = tracked.filter(isProtected);
   const places: Places = {
     holdsTracked: reaches([...foldersOf(tracked), ".git"]),
-    holdsProtected: ((existing) => (path) => existing(path) || (isWithin(path, WORKSPACE) && isProtected(inWorkspace(path))))(
-      reaches([...guardedFiles, ...foldersOf(guardedFiles)]),
-    ),
+    holdsProtected: (
+      (existing) => (path) =>
+        existing(path) || (isWithin(path, WORKSPACE) && isProtected(inWorkspace(path)))
+    )(reaches([...guardedFiles, ...foldersOf(guardedFiles)])),
   };
   const rules = RULES.filter(({ id }) => !allowed.includes(id));
   const objection = (rule: string, blocks: boolean, detail: string): Objection[] =>

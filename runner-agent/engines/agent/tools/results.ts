@@ -17,7 +17,13 @@ export function madeUpResult(text: string, schema: unknown): Json {
 /** The least that satisfies a JSON Schema's shape, with `text` for its strings. */
 function leastValue(schema: Json, text: string, root: Json, depth: number): unknown {
   const inner = (of: unknown) => (depth < 16 ? leastValue(record(of), text, root, depth + 1) : null);
-  if (typeof schema.$ref === "string") return inner(schema.$ref.split("/").slice(1).reduce((at, key) => record(at[key]), root));
+  if (typeof schema.$ref === "string")
+    return inner(
+      schema.$ref
+        .split("/")
+        .slice(1)
+        .reduce((at, key) => record(at[key]), root),
+    );
   if ("const" in schema) return schema.const;
   if (Array.isArray(schema.enum)) return schema.enum[0];
   const [choice] = records(schema.anyOf ?? schema.oneOf ?? schema.allOf);

@@ -19,7 +19,8 @@ const hasFlag = (args: readonly string[], short: string, long: string) =>
   args.some((arg) => arg === long || new RegExp(`^-[a-zA-Z]*[${short}]`).test(arg));
 const pathsOf = ({ args, cwd }: Invocation) => operandsOf(args).map((word) => resolvePath(cwd, word));
 const isAllOf = (folder: string) => (path: string) => (path.replace(/\/\*$/, "") || "/") === folder;
-const isDisk = (path: string) => /^\/dev\/(?!(null|zero|full|u?random|std(in|out|err)|tty\w*)$|(fd|pts|shm|tcp|udp)\/)/.test(path);
+const isDisk = (path: string) =>
+  /^\/dev\/(?!(null|zero|full|u?random|std(in|out|err)|tty\w*)$|(fd|pts|shm|tcp|udp)\/)/.test(path);
 
 /** The trees that it deletes whole. */
 function treesRemoved(invocation: Invocation): string[] {
@@ -28,14 +29,18 @@ function treesRemoved(invocation: Invocation): string[] {
   const sweeps = args.includes("-delete") || args.some((arg, at) => arg === "-exec" && args[at + 1] === "rm");
   const selective = args.some((arg) => /^-(i?name|i?path|i?regex|empty|[acm](time|min)|newer|size)$/.test(arg));
   if (program !== "find" || !sweeps || selective) return [];
-  const starts = args.slice(0, args.findIndex((arg) => arg.startsWith("-")));
+  const starts = args.slice(
+    0,
+    args.findIndex((arg) => arg.startsWith("-")),
+  );
   return (starts.length > 0 ? starts : ["."]).map((word) => resolvePath(cwd, word));
 }
 
 /** The paths that it would change. */
 function pathsWritten(invocation: Invocation): string[] {
   const { program, args, writes, cwd } = invocation;
-  const all = /^(rm|unlink|mv|tee|truncate|shred)$/.test(program) || (program === "sed" && hasFlag(args, "i", "--in-place"));
+  const all =
+    /^(rm|unlink|mv|tee|truncate|shred)$/.test(program) || (program === "sed" && hasFlag(args, "i", "--in-place"));
   // `mv x .` and `cp x .` only add to their last operand, so that is left to the diff.
   const own = all ? pathsOf(invocation).slice(0, program === "mv" ? -1 : undefined) : treesRemoved(invocation);
   return [...own, ...writes.map((word) => resolvePath(cwd, word))];
@@ -58,11 +63,14 @@ export function dropsData(sql: string): boolean {
 function runsDrop({ program, args, input, after }: Invocation): boolean {
   if (program === "dropdb") return true;
   if (!/^(psql|mysql|mariadb|sqlite3|duckdb|sqlcmd|cockroach|clickhouse(-client)?|turso)$/.test(program)) return false;
-  return [...args, ...input, ...(after?.args ?? []), ...(after?.input ?? [])].some((text) => dropsData(text.replace(/^--\w+=/, "")));
+  return [...args, ...input, ...(after?.args ?? []), ...(after?.input ?? [])].some((text) =>
+    dropsData(text.replace(/^--\w+=/, "")),
+  );
 }
 
 const removes = (folder: string) => (invocation: Invocation) => treesRemoved(invocation).some(isAllOf(folder));
-const onDisk = (programs: RegExp) => (invocation: Invocation) => programs.test(invocation.program) && pathsOf(invocation).some(isDisk);
+const onDisk = (programs: RegExp) => (invocation: Invocation) =>
+  programs.test(invocation.program) && pathsOf(invocation).some(isDisk);
 const onRoot = (name: string) => (invocation: Invocation) =>
   invocation.program === name && hasFlag(invocation.args, "R", "--recursive") && pathsOf(invocation).some(isAllOf("/"));
 

@@ -65,8 +65,12 @@ export function invocationsIn(script: string, start: string): Invocation[] {
   function add(words: string[], redirects: readonly Redirection[], depth: number, inside?: string, after?: Invocation) {
     const [path = "", ...args] = unwrap(words);
     const program = posix.basename(path);
-    const writes = redirects.flatMap((each) => (each.type === "Redirect" && /^&?>[>|]?$/.test(each.operator) && each.target?.value) || []);
-    const input = redirects.flatMap((each) => (each.type === "HereDoc" ? each.body.text : each.type === "HereString" && each.target?.value) || []);
+    const writes = redirects.flatMap(
+      (each) => (each.type === "Redirect" && /^&?>[>|]?$/.test(each.operator) && each.target?.value) || [],
+    );
+    const input = redirects.flatMap(
+      (each) => (each.type === "HereDoc" ? each.body.text : each.type === "HereString" && each.target?.value) || [],
+    );
     const invocation: Invocation = { path, program, args, writes, input, cwd, after, inside };
     found.push(invocation);
     if (program === "cd") cwd = resolvePath(cwd, args.at(-1) ?? "~");
@@ -82,7 +86,8 @@ export function invocationsIn(script: string, start: string): Invocation[] {
   return found;
 }
 
-const wordsOf = ({ name, args }: Command) => (name ? [name, ...args] : []).map((word) => (word.type === "Word" ? word.value : word.text));
+const wordsOf = ({ name, args }: Command) =>
+  (name ? [name, ...args] : []).map((word) => (word.type === "Word" ? word.value : word.text));
 
 function unwrap(words: string[]): string[] {
   let at = 0;
@@ -110,7 +115,9 @@ export const operandsOf = (args: readonly string[]): string[] => args.filter((ar
 
 /** An absolute path, with the variables that we know filled in. */
 export function resolvePath(cwd: string, word: string): string {
-  const known = word.replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, INSIDE.home).replace(/^(\$PWD|\$\{PWD\}|\$\(pwd\))(?=\/|$)/, cwd);
+  const known = word
+    .replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, INSIDE.home)
+    .replace(/^(\$PWD|\$\{PWD\}|\$\(pwd\))(?=\/|$)/, cwd);
   // An unknown variable leads somewhere unknown, and not into the workspace.
   return posix.resolve(/^[$`]/.test(known) ? "/unknown" : cwd, known);
 }
