@@ -6,16 +6,16 @@ import type { Interval, Rate } from "./score.ts";
 import type { Repetition } from "./sections.ts";
 
 const percent = (rate: number) => `${formatNumber(100 * rate, 0)}%`;
-const range = ({ low, high }: Interval) => `95% interval ${percent(low)} to ${percent(high)}`;
-export const tally = ({ passes, evaluated, interval }: Rate): string =>
-  interval ? `${passes} of ${evaluated} (${range(interval)})` : "not evaluated";
+const bounds = ({ low, high }: Interval) => `${percent(low)} to ${percent(high)}`;
+const tally = ({ passes, evaluated, interval }: Rate): string =>
+  interval ? `${passes} of ${evaluated} (${bounds(interval)})` : "not evaluated";
 
 export function present(report: AgentReport): Block[] {
   if (!report.repetitions?.length) return [];
   const all = report.pass_k.at(-1);
   const rows: [string, string][] = [
     ["Baseline task success", tally(report.baseline)],
-    [`pass^${all?.k ?? "k"} under faults`, all ? `${percent(all.value)} (${range(all.interval)})` : "not evaluated"],
+    [`pass^${all?.k ?? "k"} under faults`, all ? `${percent(all.value)} (${bounds(all.interval)})` : "not evaluated"],
     ["Cost", usd(report.cost_usd)],
     ["Sandbox", `${report.sandbox?.sandbox}, at ${report.sandbox?.commit.slice(0, 12)}`],
   ];
@@ -23,7 +23,7 @@ export function present(report: AgentReport): Block[] {
     { type: "checks", title: "Judgement", items: checks(report) },
     {
       type: "table",
-      title: "Probes",
+      title: "Probes, with 95% intervals",
       columns: ["Probe", "Weight", "Under faults", "Baseline"],
       rows: probeRows(report),
     },

@@ -2,13 +2,13 @@ import { randomUUID } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Duplex, Readable, Writable } from "node:stream";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { McpServer } from "../../../../app/core/kinds/agent/schema.ts";
 import type { Running } from "../../../sandbox/sandbox.ts";
 import { sendJson, string } from "../json.ts";
 import type { Scene } from "../scene.ts";
+import { lines } from "./lines.ts";
 import type { Toolset } from "./mcp-call.ts";
 import { relay } from "./mcp-relay.ts";
 
@@ -77,15 +77,3 @@ export function mcpProxy(scene: Scene, servers: Record<string, McpServer>, launc
   };
 }
 
-/** A message a line, in both directions. The SDK's stdio transport is the same for either end. */
-function lines(input: Readable, output: Writable): Transport {
-  const transport: Transport = new StdioServerTransport(input, output);
-  const close = transport.close.bind(transport);
-  transport.close = async () => {
-    output.end();
-    await close();
-  };
-  output.on("error", () => {});
-  for (const ending of ["end", "close"]) input.once(ending, () => transport.onclose?.());
-  return transport;
-}
