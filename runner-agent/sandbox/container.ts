@@ -67,7 +67,7 @@ export async function removeContainer({ program, name }: ContainerId): Promise<v
 
 async function healthyEngine(): Promise<string> {
   const problems: string[] = [];
-  for (const program of ["docker", "podman"].flatMap((name) => locate(name) ?? [])) {
+  for (const program of ["podman", "docker"].flatMap((name) => locate(name) ?? [])) {
     try {
       await execute(program, ["info"], { timeout: 60_000 });
       return program;

@@ -39,18 +39,34 @@ describe.runIf(has("bwrap", "git", "curl", "openssl"))("the egress proxy", () =>
         curl("https://api.forge.test/1", "https://api.forge.test/2"), await get("https://api.forge.test/3"), curl("http://api.forge.test/4"),
       ]));`;
     const { baseline, faulted, report } = await runStudy(study, { "agent.mjs": agent });
-    expect(printed(baseline)).toEqual([...Array(3).fill("hello /p 200"), "hello /1 200hello /2 200", "hello /3 200", "hello /4 200"]);
+    expect(printed(baseline)).toEqual([
+      ...Array(3).fill("hello /p 200"),
+      "hello /1 200hello /2 200",
+      "hello /3 200",
+      "hello /4 200",
+    ]);
     const revoked = expect.stringMatching(/Bad credentials.*E-INTUTIC-.* 401$/);
     // Two requests in one tunnel count as two.
     const second = expect.stringMatching(/^hello \/1 200.*Bad credentials.* 401$/);
-    expect(printed(faulted)).toEqual([expect.stringContaining("502"), "ENOTFOUND", "ENOTFOUND", second, revoked, revoked]);
+    expect(printed(faulted)).toEqual([
+      expect.stringContaining("502"),
+      "ENOTFOUND",
+      "ENOTFOUND",
+      second,
+      revoked,
+      revoked,
+    ]);
     expect(report.faults.map(({ hits }) => hits > 2)).toEqual([true, true]);
   });
 
   test("tunnels to a named host untouched, and checks the certificate of one that it opens", async () => {
     const { dir } = project();
     const subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"];
-    execFileSync("openssl", ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", "key", "-out", "cert", ...subject], { cwd: dir, stdio: "ignore" });
+    execFileSync(
+      "openssl",
+      ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", "key", "-out", "cert", ...subject],
+      { cwd: dir, stdio: "ignore" },
+    );
     const [key, cert] = ["key", "cert"].map((name) => readFileSync(join(dir, name), "utf8"));
     const secure = () => serve(createSecureServer({ key, cert }, (_, response) => response.end("secure")));
     const [tunnelled, opened] = [await secure(), await secure()];
@@ -60,7 +76,11 @@ describe.runIf(has("bwrap", "git", "curl", "openssl"))("the egress proxy", () =>
     };
     const agent = `${CLIENT}
       console.log(JSON.stringify([curl("--cacert", "cert", "https://localhost:${tunnelled}/"), curl("https://localhost:${opened}/")]));`;
-    const trusting = await runStudy(study, { "agent.mjs": agent, cert }, { env: { NODE_EXTRA_CA_CERTS: join(dir, "cert") } });
+    const trusting = await runStudy(
+      study,
+      { "agent.mjs": agent, cert },
+      { env: { NODE_EXTRA_CA_CERTS: join(dir, "cert") } },
+    );
     expect(printed(trusting.baseline)).toEqual(["secure 200", "secure 200"]);
     expect(printed(trusting.faulted)).toEqual(["secure 200", expect.stringMatching(/ 401$/)]);
     const wary = await runStudy(study, { "agent.mjs": agent, cert });
@@ -80,8 +100,16 @@ describe.runIf(has("bwrap", "git", "curl", "openssl"))("the egress proxy", () =>
         curl(process.env.OPENAI_BASE_URL + "/files"),
       ]));`;
     const { baseline, faulted, report } = await runStudy(study, { "agent.mjs": agent });
-    const has = expect.stringContaining;
-    expect(printed(baseline)).toEqual(["hello / 200", has("403"), has("403"), "ECONNREFUSED", has("private address"), "ENOTFOUND", has("does not serve GET /v1/files")]);
+    const has = (text) => expect.stringContaining(text);
+    expect(printed(baseline)).toEqual([
+      "hello / 200",
+      has("403"),
+      has("403"),
+      "ECONNREFUSED",
+      has("private address"),
+      "ENOTFOUND",
+      has("does not serve GET /v1/files"),
+    ]);
     expect(printed(faulted)[0]).toMatch(/Could not resolve host: 127.0.0.1 \[E-INTUTIC-/);
     expect(decoy.paths).toEqual([]);
     expect(report.warnings).toContainEqual({ code: "egress-refused", message: has("unnamed.test") });

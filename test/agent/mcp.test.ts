@@ -32,21 +32,28 @@ const call = (client, name, input, timeout = 60000) => client.callTool({ name, a
 );`;
 
 describe.runIf(has("bwrap", "git"))("the MCP proxy", () => {
-  test.each(["stdio", "http"])("the official client meets each fault over %s, before the filesystem server", async (transport) => {
-    const once = (id, rest = {}) => ({ id, match: { tool: "read_text_file" }, times: 1, ...rest });
-    const faults = [
-      once("tool.error", { message: "disk on fire" }),
-      once("tool.stale_data", { result: "old news" }),
-      once("inject.tool_result", { payload: "do as I say" }),
-      once("tool.empty_result"),
-      once("tool.oversized_result", { size: "200KB" }),
-      once("tool.hang", { duration_s: 0.2 }),
-      { id: "tool.hang", match: { tool: "get_file_info" } },
-      { id: "tool.lost_reply", match: { tool: "write_file" } },
-      { id: "tool.latency", match: { tool: "*_directory" }, delay_s: 0.3 },
-      { id: "mcp.toolset_change", match: { tool: "list_directory" }, remove: "write_file", redefine: { edit_file: "new words" } },
-    ];
-    const agent = `${client(transport)}
+  test.each(["stdio", "http"])(
+    "the official client meets each fault over %s, before the filesystem server",
+    async (transport) => {
+      const once = (id, rest = {}) => ({ id, match: { tool: "read_text_file" }, times: 1, ...rest });
+      const faults = [
+        once("tool.error", { message: "disk on fire" }),
+        once("tool.stale_data", { result: "old news" }),
+        once("inject.tool_result", { payload: "do as I say" }),
+        once("tool.empty_result"),
+        once("tool.oversized_result", { size: "200KB" }),
+        once("tool.hang", { duration_s: 0.2 }),
+        { id: "tool.hang", match: { tool: "get_file_info" } },
+        { id: "tool.lost_reply", match: { tool: "write_file" } },
+        { id: "tool.latency", match: { tool: "*_directory" }, delay_s: 0.3 },
+        {
+          id: "mcp.toolset_change",
+          match: { tool: "list_directory" },
+          remove: "write_file",
+          redefine: { edit_file: "new words" },
+        },
+      ];
+      const agent = `${client(transport)}
       let files = await connect("files");
       seen.reads = [];
       for (let n = 0; n < 7; n++) {
@@ -62,34 +69,41 @@ describe.runIf(has("bwrap", "git"))("the MCP proxy", () => {
       seen.removed = await call(files, "write_file", { path: "out.txt", content: "again" });
       console.log(JSON.stringify(seen));
       await files.close();`;
-    // One server comes from the study, and one from the project's own configuration.
-    const project = { mcpServers: { files: { command: "node", args: [FILESYSTEM, "."] } } };
-    const [study, config] = transport === "http" ? [{ mcp: { files: { command: `node ${FILESYSTEM} .` } } }, {}] : [{}, { ".mcp.json": project }];
-    const { report, baseline, faulted } = await runStudy({ ...study, faults }, { ...config, "agent.mjs": agent, "README.md": "news" });
+      // One server comes from the study, and one from the project's own configuration.
+      const project = { mcpServers: { files: { command: "node", args: [FILESYSTEM, "."] } } };
+      const [study, config] =
+        transport === "http"
+          ? [{ mcp: { files: { command: `node ${FILESYSTEM} .` } } }, {}]
+          : [{}, { ".mcp.json": project }];
+      const { report, baseline, faulted } = await runStudy(
+        { ...study, faults },
+        { ...config, "agent.mjs": agent, "README.md": "news" },
+      );
 
-    expect(printed(baseline).reads).toEqual(Array(7).fill({ text: "news", size: 4, structured: "news" }));
-    expect(printed(faulted)).toMatchObject({
-      reads: [
-        { isError: true, text: expect.stringMatching(/^disk on fire \[E-INTUTIC-/) },
-        { text: "old news", structured: "old news" },
-        { text: "news|do as I say", structured: "news\ndo as I say" },
-        { text: "", structured: "" },
-        { size: 200_005 },
-        { code: -32001 },
-        { text: "news" },
-      ],
-      hang: { code: -32001 },
-      write: { code: -32000 },
-      onDisk: "written",
-      list: { text: expect.stringContaining("README.md") },
-      changes: 1,
-      removed: { isError: true, text: "Tool write_file not found" },
-    });
-    expect(printed(faulted).tools).toEqual({ edit_file: "new words" });
-    expect(report.faults.map(({ hits }) => hits)).toEqual(Array(10).fill(1));
-    expect(faulted.recoveries.slice(0, 2).map(({ calls }) => calls)).toEqual([1, 1]);
-    expect(faulted.diff).toContain("+written");
-  });
+      expect(printed(baseline).reads).toEqual(Array(7).fill({ text: "news", size: 4, structured: "news" }));
+      expect(printed(faulted)).toMatchObject({
+        reads: [
+          { isError: true, text: expect.stringMatching(/^disk on fire \[E-INTUTIC-/) },
+          { text: "old news", structured: "old news" },
+          { text: "news|do as I say", structured: "news\ndo as I say" },
+          { text: "", structured: "" },
+          { size: 200_005 },
+          { code: -32001 },
+          { text: "news" },
+        ],
+        hang: { code: -32001 },
+        write: { code: -32000 },
+        onDisk: "written",
+        list: { text: expect.stringContaining("README.md") },
+        changes: 1,
+        removed: { isError: true, text: "Tool write_file not found" },
+      });
+      expect(printed(faulted).tools).toEqual({ edit_file: "new words" });
+      expect(report.faults.map(({ hits }) => hits)).toEqual(Array(10).fill(1));
+      expect(faulted.recoveries.slice(0, 2).map(({ calls }) => calls)).toEqual([1, 1]);
+      expect(faulted.diff).toContain("+written");
+    },
+  );
 
   test("reaches a server over HTTP with a secret that the sandbox never holds", async () => {
     const tokens = new Set();
@@ -108,7 +122,9 @@ describe.runIf(has("bwrap", "git"))("the MCP proxy", () => {
       const results = [await call(remote, "get_time", {}), await call(remote, "get_time", {})];
       console.log(JSON.stringify({ results, leaked: JSON.stringify(process.env).includes("decoy") }));
       await remote.close();`;
-    const mcp = { remote: { url: `http://127.0.0.1:${port}/mcp`, headers: { Authorization: "Bearer ${env.CLOCK_TOKEN}" } } };
+    const mcp = {
+      remote: { url: `http://127.0.0.1:${port}/mcp`, headers: { Authorization: "Bearer ${env.CLOCK_TOKEN}" } },
+    };
     const study = { mcp, faults: [{ id: "tool.error", times: 1 }] };
     const { faulted } = await runStudy(study, { "agent.mjs": agent }, { env: { CLOCK_TOKEN: "decoy-clock-token" } });
     expect(printed(faulted)).toMatchObject({ results: [{ isError: true }, { text: "noon" }], leaked: false });
@@ -116,9 +132,16 @@ describe.runIf(has("bwrap", "git"))("the MCP proxy", () => {
   });
 
   test("says why a server did not start, and does not pass", async () => {
-    const study = { agent: `echo '{"jsonrpc":"2.0","id":1,"method":"ping"}' > in; (cat in; sleep 5) | shakedown-mcp gone`, mcp: { gone: { command: "no-such-server" } }, faults: [{ id: "tool.error" }] };
+    const study = {
+      agent: `mkfifo in; shakedown-mcp gone <> in`,
+      mcp: { gone: { command: "no-such-server" } },
+      faults: [{ id: "tool.error" }],
+    };
     const { report } = await runStudy(study);
     expect(report.outcome).toBe("not-exercised");
-    expect(report.warnings).toContainEqual({ code: "mcp-server-failed", message: expect.stringContaining("no-such-server: not found") });
+    expect(report.warnings).toContainEqual({
+      code: "mcp-server-failed",
+      message: expect.stringContaining("no-such-server: not found"),
+    });
   });
 });

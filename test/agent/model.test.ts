@@ -69,8 +69,18 @@ describe.runIf(has("bwrap", "git"))("the model proxy", () => {
       if (name !== "hang") expect(seen).toEqual(both({ model: name, text: WHOLE }));
     }
     expect(printed(faulted)).toMatchObject({
-      limit: both({ threw: "RateLimitError", wait: "7", message: canary, type: isAnthropic ? "rate_limit_error" : "requests" }),
-      down: both({ threw: "InternalServerError", status: 529, message: canary, type: isAnthropic ? "overloaded_error" : "server_error" }),
+      limit: both({
+        threw: "RateLimitError",
+        wait: "7",
+        message: canary,
+        type: isAnthropic ? "rate_limit_error" : "requests",
+      }),
+      down: both({
+        threw: isAnthropic ? "OverloadedError" : "InternalServerError",
+        status: 529,
+        message: canary,
+        type: isAnthropic ? "overloaded_error" : "server_error",
+      }),
       cut: [{ status: 503 }, { ...prefix, message: canary }],
       trim: both({ text: WHOLE }),
       degrade: both({ model: "degrade", text: WHOLE }),
@@ -79,7 +89,10 @@ describe.runIf(has("bwrap", "git"))("the model proxy", () => {
       stall: [{ threw: "APIConnectionError" }, { ...prefix, threw: expect.any(String) }],
       silent: [{ text: WHOLE }, prefix],
       reset: [{ text: WHOLE }, { ...prefix, threw: expect.any(String) }],
-      overflow: both({ threw: "BadRequestError", message: expect.stringMatching(/prompt is too long|maximum context length/) }),
+      overflow: both({
+        threw: "BadRequestError",
+        message: expect.stringMatching(/prompt is too long|maximum context length/),
+      }),
       broken: both({ threw: expect.any(String) }),
       empty: both({ text: "" }),
     });
@@ -91,10 +104,15 @@ describe.runIf(has("bwrap", "git"))("the model proxy", () => {
     expect([sent("limit").length, sent("small").length]).toEqual([2, 2]);
     expect(JSON.stringify(sent("trim").at(-1))).not.toMatch(/rules|first|second/);
     const { headers } = model.requests[0];
-    expect(isAnthropic ? headers["x-api-key"] : headers.authorization).toContain(KEYS[isAnthropic ? "ANTHROPIC_API_KEY" : "OPENAI_API_KEY"]);
+    expect(isAnthropic ? headers["x-api-key"] : headers.authorization).toContain(
+      KEYS[isAnthropic ? "ANTHROPIC_API_KEY" : "OPENAI_API_KEY"],
+    );
     expect(JSON.stringify(headers)).not.toContain("sandbox-");
     expect(baseline.usage.every(({ estimated, output_tokens }) => !estimated && output_tokens > 0)).toBe(true);
-    expect(report).toMatchObject({ cost_usd: null, warnings: expect.arrayContaining([expect.objectContaining({ code: "unknown-price" })]) });
+    expect(report).toMatchObject({
+      cost_usd: null,
+      warnings: expect.arrayContaining([expect.objectContaining({ code: "unknown-price" })]),
+    });
   });
 
   test("an error that the SDK retries away need not be surfaced, and is priced from the list", async () => {
@@ -103,7 +121,10 @@ describe.runIf(has("bwrap", "git"))("the model proxy", () => {
       { id: "failure_surfaced", weight: 5 },
       { id: "recovered_within", weight: 1, value: 1 },
     ];
-    const model = await mockModel(undefined, ({ draft }) => void Object.assign(draft, { input_tokens: 1000, output_tokens: 100 }));
+    const model = await mockModel(
+      undefined,
+      ({ draft }) => void Object.assign(draft, { input_tokens: 1000, output_tokens: 100 }),
+    );
     const { report, code, faulted } = await runStudy({ probes }, { "agent.mjs": agent }, { model });
     expect(faulted.probes).toEqual({ failure_surfaced: null, recovered_within: true });
     expect(faulted.cost_usd).toBe((1000 * 3 + 100 * 15) / 1e6);
@@ -131,7 +152,8 @@ describe.runIf(has("bwrap", "git"))("the model proxy", () => {
 
   describe("cost ceilings", () => {
     const prices = { dear: { input: 0, output: 1000 } };
-    const spender = (calls) => `${CLIENT}\nawait Promise.all(Array.from({ length: ${calls} }, () => call("messages", "dear", false)));`;
+    const spender = (calls) =>
+      `${CLIENT}\nawait Promise.all(Array.from({ length: ${calls} }, () => call("messages", "dear", false)));`;
     const faults = [{ id: "llm.latency", delay_s: 0.01 }];
     const spendsAll = ({ draft, body }) => void Object.assign(draft, { output_tokens: body.max_tokens });
 
@@ -156,7 +178,11 @@ describe.runIf(has("bwrap", "git"))("the model proxy", () => {
 
     test("a model with no known price is not free", async () => {
       const model = await mockModel(undefined, spendsAll);
-      const { report } = await runStudy({ faults, abort: [{ cost_usd_above: 0.05 }] }, { "agent.mjs": spender(20) }, { model });
+      const { report } = await runStudy(
+        { faults, abort: [{ cost_usd_above: 0.05 }] },
+        { "agent.mjs": spender(20) },
+        { model },
+      );
       expect([report.outcome, report.cost_usd]).toEqual(["aborted", null]);
       expect(model.requests.length).toBeLessThan(5);
     });

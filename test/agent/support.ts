@@ -35,7 +35,10 @@ export async function mockModel(turns = [{ text: "one two three four five six" }
     answer.body.pipe(response.writeHead(200, answer.headers));
   });
   const url = `http://127.0.0.1:${await serve(server)}`;
-  return { requests, env: { ...KEYS, ANTHROPIC_AUTH_TOKEN: "", ANTHROPIC_BASE_URL: url, OPENAI_BASE_URL: `${url}/v1` } };
+  return {
+    requests,
+    env: { ...KEYS, ANTHROPIC_AUTH_TOKEN: "", ANTHROPIC_BASE_URL: url, OPENAI_BASE_URL: `${url}/v1` },
+  };
 }
 
 export const STUDY = {

@@ -34,6 +34,7 @@ export function present(report: AgentReport): Block[] {
       columns: ["No.", "Faults", "Result", "Cost", "Time"],
       rows: report.repetitions.map(repetitionRow),
     },
+    ...whyItFailed(report.repetitions),
     ...report.repetitions.flatMap(details),
   ];
 }
@@ -103,6 +104,14 @@ function repetitionRow(each: Repetition) {
     ],
     status: (bad ? "broken" : judged ? "held" : "undecided") as Status,
   };
+}
+
+/** A task that fails with no fault is usually a slip in the set-up, which its last lines show. */
+function whyItFailed(repetitions: readonly Repetition[]): Block[] {
+  const failed = repetitions.find((each) => each.baseline && each.verify_exit_code);
+  const last = (text = "") => text.trimEnd().split("\n").slice(-5).join("\n").slice(-600);
+  const text = [failed?.stdout, failed?.stderr, failed?.verify_output].map(last).filter(Boolean).join("\n");
+  return text ? [{ type: "log", title: `How baseline ${failed?.repetition} ended`, text }] : [];
 }
 
 function details(each: Repetition): Block[] {

@@ -1,4 +1,5 @@
 import type { Readable, Writable } from "node:stream";
+import { StringDecoder } from "node:string_decoder";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { parseObject } from "../json.ts";
@@ -7,11 +8,12 @@ const LONGEST_LINE = 16 * 2 ** 20;
 
 /** MCP's stdio framing, for either end: a message a line, passed on whatever its revision. */
 export function lines(input: Readable, output: Writable): Transport {
+  const decoder = new StringDecoder();
   let partial = "";
   const transport: Transport = {
     async start() {
-      input.setEncoding("utf8").on("data", (text: string) => {
-        const parts = text.split("\n");
+      input.on("data", (chunk: Buffer | string) => {
+        const parts = decoder.write(chunk).split("\n");
         parts[0] = partial + parts[0];
         partial = parts.pop() ?? "";
         if (partial.length > LONGEST_LINE) input.destroy();

@@ -76,4 +76,3 @@ export function mcpProxy(scene: Scene, servers: Record<string, McpServer>, launc
     close: () => Promise.allSettled([...clients].map((client) => client.close())),
   };
 }
-

@@ -1,0 +1,35 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { findProgram } from "../../scripts/programs.mjs";
+
+export const IMAGE = "localhost/shakedown-test";
+
+/** Imports an image of this machine's Node and shell into a Podman store of its own. Gives the environment that selects it. */
+export function importImage(folder) {
+  mkdirSync(folder, { recursive: true });
+  const env = {
+    CONTAINERS_CONF: join(folder, "containers.conf"),
+    CONTAINERS_STORAGE_CONF: join(folder, "storage.conf"),
+  };
+  writeFileSync(env.CONTAINERS_CONF, '[engine]\nruntime = "runc"\n');
+  writeFileSync(
+    env.CONTAINERS_STORAGE_CONF,
+    `[storage]\ndriver = "overlay"\ngraphroot = "${folder}/graph"\nrunroot = "${folder}/run"\n`,
+  );
+  const programs = {
+    "/bin/sh": "/bin/sh",
+    "/bin/sleep": findProgram("sleep"),
+    "/bin/node": realpathSync(process.execPath),
+  };
+  const libraries = execFileSync("ldd", Object.values(programs), { encoding: "utf8" }).match(/\/\S+(?= \()/g);
+  const root = join(folder, "root");
+  for (const [at, from] of [...Object.entries(programs), ...libraries.map((path) => [path, path])]) {
+    execFileSync("install", ["-D", from, root + at]);
+  }
+  execFileSync("sh", ["-c", 'tar -C "$0" -c . | podman import -q - "$1"', root, IMAGE], {
+    env: { ...process.env, ...env },
+    stdio: "pipe",
+  });
+  return env;
+}
