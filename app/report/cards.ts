@@ -12,7 +12,7 @@ const SHAPES: Record<Tone, string> = {
   held: "M5.5 10.3l3 3 6-6.3",
   broken: "M6.5 6.5l7 7m0-7l-7 7",
   undecided: "M10 5.5v5.2m0 3.6v.1",
-  neutral: "M6 10h8",
+  neutral: "M10 10v.01",
 };
 
 export const icon = (tone: Tone, label: string = tone): Markup =>

@@ -41,6 +41,7 @@ summary { cursor: pointer } summary h2 { display: inline; margin-left: 4px }
 .icon { width: 18px; height: 18px; flex: none; display: block }
 .icon circle { fill: var(--tone) }
 .icon path { fill: none; stroke: var(--card); stroke-width: 2; stroke-linecap: round; stroke-linejoin: round }
+.icon.neutral path { stroke-width: 7 }
 .badge { display: inline-block; padding: 2px 9px; border-radius: 99px; font-size: 12px; font-weight: 600; white-space: nowrap;
   color: var(--tone); background: color-mix(in srgb, var(--tint) 13%, transparent) }
 

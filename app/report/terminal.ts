@@ -82,9 +82,9 @@ export function renderScope(study: Scope & { study_id: string }, options: { colo
     ),
     ...section(
       "Gates",
-      study.gates.map(({ passed, message }) => {
+      study.gates.map(({ name, passed, message }) => {
         const tone = passed ? "held" : "broken";
-        return item(MARKS[tone], message, tone);
+        return item(MARKS[tone], `${name}: ${message}`, tone);
       }),
     ),
     ...section(

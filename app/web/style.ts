@@ -46,7 +46,7 @@ label { display: block; font-weight: 500 } label > input, label > select { margi
 .rows li { display: flex; flex-wrap: wrap; gap: 6px 16px; align-items: center; padding: 12px 0; border-top: 1px solid var(--line) }
 .rows li:last-child { padding-bottom: 0 } .rows li > div { flex: 1 1 260px } .rows p { color: var(--soft) }
 .name { color: var(--ink); font-weight: 600 } time, .tight { white-space: nowrap } time { color: var(--soft) }
-.rows .end { flex: 0 0 auto; min-width: 110px; text-align: right; font-size: 12.5px } .rows .end time { display: block; margin-top: 2px }
+.rows .end { flex: 0 0 auto; min-width: 124px; text-align: right; font-size: 12.5px } .rows .end time { display: block; margin-top: 2px }
 .strip { display: flex; gap: 3px } .strip a { width: 8px; height: 22px; border-radius: 2px; background: var(--tone, var(--line)) }
 .strip .undecided { background: var(--amber) } .strip .held { height: 12px; margin-top: 10px }
 .detail { display: inline-block; max-width: 100%; margin-right: 10px } .ledger { font-size: 13px }

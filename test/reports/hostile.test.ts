@@ -64,7 +64,7 @@ describe("hostile text in every field stays text", async () => {
       consent_phrase: text,
       plan: { name: text, kind: "service", lock: text, runs_on: [text], secrets: [text], source: { type: "none" } },
       description: { hypothesis: text, steps: [text], targets: [text], stop_rules: [text], worst_case_ms: null },
-      gates: [{ passed: true, message: text }],
+      gates: [{ name: text, passed: true, message: text }],
       limitations: [{ message: text }],
     });
     expect(shown).not.toMatch(ACTIVE);

@@ -69,7 +69,8 @@ function story(kind: Kind, events: EventOf[]) {
   const start = ofType(events, "run.started")[0]?.at ?? 0;
   const told = events.flatMap((event) => {
     const line = event.type === "run.warning" ? { text: `Warning: ${event.data.message}` } : kind.narrate(event);
-    return line ? { ...line, at: event.at } : [];
+    // A terminal lines labels up with spaces, which a page would run together.
+    return line ? { ...line, text: line.text.replace(/(?<=\w) {2,}/, ": "), at: event.at } : [];
   });
   const lines = told
     .filter((line) => !("transient" in line && line.transient))
