@@ -1,12 +1,13 @@
-import { closest, distance } from "fastest-levenshtein";
+import { distance } from "fastest-levenshtein";
 import type * as z from "zod";
 import type { Document, Path } from "./document.ts";
 
 /** ` Did you mean "x"?` when a known name is near, and otherwise the known names. */
 export function suggest(written: string, known: readonly string[]): string {
   if (known.length === 0) return "";
-  const near = closest(written.slice(0, 100), known);
-  const close = distance(written.slice(0, 100).toLowerCase(), near.toLowerCase()) <= Math.max(2, near.length / 3);
+  const away = (name: string) => distance(written.slice(0, 100).toLowerCase(), name.toLowerCase());
+  const near = known.reduce((best, name) => (away(name) < away(best) ? name : best));
+  const close = away(near) <= Math.max(2, near.length / 3);
   return close ? ` Did you mean "${near}"?` : ` Known here: ${known.join(", ")}.`;
 }
 

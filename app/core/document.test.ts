@@ -72,6 +72,7 @@ describe("parseDocument", () => {
     ["a: 1\na: 2", "duplicate-key"],
     ["a: 1\n---\nb: 2", "syntax-error"],
     ["a: .inf", "syntax-error"],
+    ['"\\ud800": 1', "syntax-error"],
     [`a: "${"x".repeat(LIMITS.fileBytes)}"`, "file-too-large"],
     ["[".repeat(100_000), "too-deep"],
     ["a: &a [*a]", "too-deep"],

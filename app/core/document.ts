@@ -124,10 +124,17 @@ function toValue(yaml: Yaml, fail: Fail): unknown {
     if (typeof value === "number" && !Number.isFinite(value)) {
       throw fail("syntax-error", `${value} is not a usable number. Write a finite one, or quote it.`, 0);
     }
+    if (typeof value === "string" && /\p{Surrogate}/u.test(value)) {
+      throw fail(
+        "syntax-error",
+        "A \\u escape gives half of a character. Write both halves, or the character itself.",
+        0,
+      );
+    }
     if (value instanceof Date) return value.toISOString().replace("T00:00:00.000Z", "");
     if (Array.isArray(value)) return value.map((item) => copy(item, depth + 1));
     if (!isRecord(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copy(item, depth + 1)]));
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [copy(key, depth), copy(item, depth + 1)]));
   };
   try {
     return copy(yaml.toJS({ maxAliasCount: LIMITS.aliases ** 2 }), 0);

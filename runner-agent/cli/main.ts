@@ -1,10 +1,13 @@
-#!/usr/bin/env node
 import { runProgram } from "./program.ts";
 
+const streams = [process.stdout, process.stderr];
 // A reader that has gone away, such as `head`, must not break off a run.
-for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+for (const stream of streams) stream.on("error", () => {});
 
-const code = await runProgram(process.argv.slice(2));
-// Exiting drops what a pipe has not yet taken.
-await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))));
-process.exit(code);
+runProgram(process.argv.slice(2)).then(async (code) => {
+  // Exiting drops what a pipe has not yet taken.
+  await Promise.all(streams.map((stream) => new Promise((done) => stream.write("", done))));
+  process.exit(code);
+});
+// Should the command be left waiting for something that can no longer happen, that is no success.
+process.exitCode = 1;
