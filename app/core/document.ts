@@ -116,10 +116,11 @@ function checkKeys(node: unknown, fail: Fail): void {
 
 /** Plain JSON. Aliases can make a small file large, deep or circular, so the limits apply to the result too. */
 function toValue(yaml: Yaml, fail: Fail): unknown {
+  const overgrown = () => fail("too-many-aliases", "The file's aliases expand it too far. Nest fewer of them.", 0);
   let budget = 4 * LIMITS.fileBytes;
   const copy = (value: unknown, depth: number): unknown => {
     budget -= typeof value === "string" ? value.length + 1 : 1;
-    if (budget < 0) throw fail("too-many-aliases", "The file's aliases expand to more than 4 MiB.", 0);
+    if (budget < 0) throw overgrown();
     if (depth > LIMITS.depth) throw fail("too-deep", `Nesting is over the limit of ${LIMITS.depth}.`, 0);
     if (typeof value === "number" && !Number.isFinite(value)) {
       throw fail("syntax-error", `${value} is not a usable number. Write a finite one, or quote it.`, 0);
@@ -139,7 +140,9 @@ function toValue(yaml: Yaml, fail: Fail): unknown {
   try {
     return copy(yaml.toJS({ maxAliasCount: LIMITS.aliases ** 2 }), 0);
   } catch (error) {
-    throw error instanceof Refusal ? error : fail("syntax-error", messageOf(error), 0);
+    if (error instanceof Refusal) throw error;
+    if (messageOf(error).startsWith("Excessive alias count")) throw overgrown();
+    throw fail("syntax-error", messageOf(error), 0);
   }
 }
 
