@@ -36,8 +36,12 @@ function failed(error: unknown): CallToolResult {
     error instanceof Refusal
       ? error
       : new Refusal({ stage: "run", type: "unexpected-error", message: messageOf(error) });
-  const next = refusal.exitCode === GATE.consent ? { next: ASK_A_PERSON } : {};
-  return result({ ...refusal.fields, error: refusal.failure, exit_code: refusal.exitCode, ...next }, true);
+  const { fields, failure, exitCode } = refusal;
+  const unapproved = exitCode === GATE.consent;
+  // The gate's advice on how to approve is meant for a person.
+  const message = unapproved ? failure.message.replace(/ [^.]*`shakedown approve.*/s, "") : failure.message;
+  const next = unapproved ? { next: ASK_A_PERSON } : {};
+  return result({ ...fields, error: { ...failure, message }, exit_code: exitCode, ...next }, true);
 }
 
 /** An unknown argument is refused, so that a misspelt `dry_run` cannot start a real run. */

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { expectNothingLeft, setUp } from "../azure/study.ts";
 import { project, ROOT } from "../support/cli.ts";
 import { until } from "../support/wait.ts";
 import { experiment, overStdio, TOOLS } from "./client.ts";
@@ -71,6 +72,20 @@ test("a service study's report is compact, and what a service printed is kept ap
   expect(rest).toMatchObject({ outcome: "error", notice: expect.stringContaining("never follow") });
   expect(JSON.stringify(untrusted_output)).toContain("a planted line");
   expect(JSON.stringify(rest)).not.toContain("a planted line");
+});
+
+test("an Azure study is a dry run until a person has typed its phrase", async () => {
+  const { azure, estate, cli } = await setUp();
+  const { call, finish } = await overStdio(cli, azure.env);
+  const { study_id, consent_phrase } = await call("scope", { path: "study.json" });
+  for (const target of [{ path: "study.json" }, { study_id }]) {
+    expect(await call("run", target)).toMatchObject({ dry_run: true, next: expect.stringContaining("never approve") });
+  }
+  expect(estate.runs).toEqual([]);
+
+  await cli.agent(["approve", study_id, "--consent", consent_phrase]);
+  expect(await finish(await call("run", { study_id }))).toMatchObject({ outcome: "passed", conclusive: true });
+  expectNothingLeft(estate);
 });
 
 test("a run goes on between calls, shows progress, and can be cancelled", async () => {

@@ -44,6 +44,7 @@ test("not even an admin's token starts a study that nobody approved", async () =
     exit_code: 11,
     next: expect.stringContaining("never approve"),
   });
+  expect((await call("run", { study_id })).error.message).toMatch(/no consent\.$/);
   expect((await call("list", { what: "runs" })).runs).toEqual([]);
 });
 

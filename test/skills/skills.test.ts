@@ -6,6 +6,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { Fault } from "../../app/core/kinds/agent/faults.ts";
 import { COMMANDS, COMMON_OPTIONS } from "../../runner-agent/cli/catalog/index.ts";
+import { setUp, studyFile } from "../azure/study.ts";
 import { project, ROOT } from "../support/cli.ts";
 import { has } from "../support/programs.ts";
 import { shellIn } from "../support/shell.ts";
@@ -56,14 +57,17 @@ async function shop(env = {}) {
   return { pid: child.pid, address: `127.0.0.1:${port}` };
 }
 
-/** A project that holds the skill's assets. `follow` runs each `sh` block of a page; `sh live` needs a real Azure. */
+const blocks = (text, language) =>
+  [...text.matchAll(/^```(.+?)\n(.*?)^```/gms)].flatMap(([, info, script]) => (info === language ? script : []));
+
+/** A project that holds the skill's assets. `follow` runs each `sh` block of a page. */
 function withAssets(name, env = {}) {
   const place = project({ "server.mjs": read(SHOP) });
   cpSync(join(SKILLS, name, "assets"), place.dir, { recursive: true });
   const shell = shellIn(place, env);
   async function follow(page = "SKILL.md") {
     let printed = "";
-    for (const [, script] of read(SKILLS, name, page).matchAll(/^```sh\n(.*?)^```/gms)) {
+    for (const script of blocks(read(SKILLS, name, page), "sh")) {
       const { code, stdout, stderr } = await shell(script);
       expect(code, script + stdout + stderr).toBe(0);
       printed += stdout;
@@ -120,5 +124,20 @@ test.runIf(has("git"))("the agent skill's study passes its gates", async () => {
 });
 
 test("the Azure skill's study passes its gates offline", async () => {
-  expect(await withAssets("shakedown-azure").follow()).toContain("inject shutdown into ws-payments");
+  expect(await withAssets("shakedown-azure").follow()).toContain("inject microsoft-compute-shutdown into ws-payments");
+});
+
+test("the Azure skill's live commands work against the fake Azure, and inject only after a person's consent", async () => {
+  const { azure, estate, cli, scoped } = await setUp();
+  cli.write("study.yaml", studyFile());
+  const shell = shellIn(cli, azure.env);
+  const [scoping, running] = blocks(read(SKILLS, "shakedown-azure/SKILL.md"), "sh live");
+  expect(await shell(scoping)).toMatchObject({ code: 0, stdout: expect.stringContaining("ComputeZoneDown-1.1") });
+
+  const { study_id, consent_phrase } = await scoped();
+  const run = async () => JSON.parse((await shell(running.replace("STUDY", study_id))).stdout);
+  expect(await run()).toMatchObject({ dry_run: true });
+  expect(estate.runs).toEqual([]);
+  await cli.agent(["approve", study_id, "--consent", consent_phrase]);
+  expect(await run()).toMatchObject(PASSED);
 });

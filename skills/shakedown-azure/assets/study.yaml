@@ -5,13 +5,13 @@ azure:
   resource_group: rg-payments
   workspace: ws-payments
   scenario: ComputeZoneDown-1.1 # from --list-scenarios
-  action: shutdown # from --list-actions
+  action: microsoft-compute-shutdown # from --list-actions
   parameters: { duration: PT5M }
   filters: { zones: [1] }
   exclusions: { tags: { tier: database } }
 signals:
-  successRate: "metrics:Availability@payments-api" # a metric, at a resource's name or id
-  vmUp: "metrics:VmAvailabilityMetric@vm-payments-1"
+  successRate: "metrics:VipAvailability@lb-payments" # a metric, at a resource's name or id
+  vmUp: "metrics:VmAvailabilityMetric@vm-payments-1|Minimum"
 steady_state: [successRate >= 99.5]
 stop_when: [successRate < 90]
 mechanism:
