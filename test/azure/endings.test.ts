@@ -107,6 +107,9 @@ describe.runIf(has("openssl"))("how an Azure run ends", () => {
     expect([code, json.outcome, json.cleanup.status, estate.configurations.size]).toEqual([1, "aborted", "residue", 1]);
     expect(json.findings[0]).toMatchObject({ kind: "residue", severity: "high" });
     expect((await start(study).done).code).toBe(13);
+
+    estate.runs[0].hidden = false;
+    expect([(await start(await scoped()).done).code, estate.runs.length]).toEqual([10, 1]);
   });
 
   test("a cancel that Azure refuses is residue, with the command to end it by hand", async () => {

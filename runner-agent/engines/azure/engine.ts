@@ -16,9 +16,11 @@ import { prepare } from "./prepare.ts";
 import { listRuns } from "./runs.ts";
 import { type Site, siteOf } from "./site.ts";
 import { direct } from "./transport.ts";
-import { Debt, Holdings, settle } from "./undo.ts";
+import { byHand, Debt, Holdings, settle } from "./undo.ts";
 import type { Context } from "./watch.ts";
 import { readWorkspace } from "./workspace.ts";
+
+const PREFIX = "study-";
 
 export const engine: Engine<AzureSpec, AzureEvents> = {
   async run(spec, context) {
@@ -36,7 +38,7 @@ export const engine: Engine<AzureSpec, AzureEvents> = {
       );
     const site = { ...siteOf(spec.cloud, spec.windows.interval), host: external ? hostFor(context.planHash) : null };
     const arm = connect(site, context, context.signal);
-    const holdings = new Holdings(site, context.ledger, `${spec.scenario.id}/configurations/study-${newSession()}`);
+    const holdings = new Holdings(site, context.ledger, `${spec.scenario.id}/configurations/${PREFIX}${newSession()}`);
     try {
       await verify(arm, spec, holdings, context);
       await conduct(arm, spec, holdings, context);
@@ -84,10 +86,20 @@ async function verify(arm: Arm, spec: AzureSpec, holdings: Holdings, context: Co
   const { legs } = await prepare(arm, spec, holdings, { phrases: context.phrases, purpose: "run", check, onGranted });
   // The listing is also how a run that Azure does not name is found, so it has to work before there is one.
   const runs = await refusing(unverified, () => listRuns(arm, holdings.configuration));
+  const active = runs.filter(({ properties }) => !hasEnded(properties.status));
+  // A new study of the same file must not pile its fault on one that an earlier study could not end.
+  const earlier = active.find(({ properties }) => properties.scenarioConfigurationName?.startsWith(PREFIX));
+  if (earlier) {
+    const cancel = byHand(arm, { ...holdings.debt({ type: "run" }), live: { id: earlier.name } });
+    throw gateRefusal(
+      "notReady",
+      `Another study's run of this scenario is still active. Wait for it, or end it with: ${cancel}`,
+    );
+  }
   context.emit("azure.validated", {
     configuration: nameOf(holdings.configuration),
     effective_plan_hash: effectivePlanHash(legs),
-    other_active_runs: runs.flatMap(({ name, properties }) => (hasEnded(properties.status) ? [] : name)),
+    other_active_runs: active.map(({ name }) => name),
   });
 }
 

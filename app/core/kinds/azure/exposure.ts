@@ -19,7 +19,7 @@ export function faultDuration(
   const configured = Object.entries(given).find(([name]) => isDuration(name))?.[1];
   const ms = isoDuration(configured ?? declared?.find(({ name }) => isDuration(name))?.default ?? "");
   if (ms === null) return { source: "unknown", ms };
-  return { source: configured === undefined ? "scenario-default" : "configured", ms };
+  return { source: configured === undefined ? "scenario-default" : "parameter", ms };
 }
 
 /** How many real events should meet the fault, if they arrive at random. What is unknown is null, never zero. */

@@ -96,7 +96,7 @@ function faultLength({ fault_duration: { ms, source, acknowledged }, windows, ac
       "Azure does not say how long the fault lasts. Set a duration parameter, or accept_fault_duration: unknown.";
     return gate("fault-duration", "notReady", "The fault has no known length.", !excused && problem);
   }
-  const length = `The fault lasts ${formatDuration(ms)} (${source})`;
+  const length = `The fault lasts ${formatDuration(ms)} (by ${source.replace("-", " ")})`;
   return gate(
     "fault-duration",
     "notReady",

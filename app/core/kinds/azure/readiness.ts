@@ -16,10 +16,12 @@ export function gate(
   ...problems: (string | false | null | undefined)[]
 ): Gate {
   const found = problems.filter(Boolean);
-  return { name, code, passed: found.length === 0, message: found.length > 0 ? found.join(" ") : message };
+  const passing = message === UNCHECKED ? `${name}: ${message}` : message;
+  return { name, code, passed: found.length === 0, message: found.length > 0 ? found.join(" ") : passing };
 }
 
-export const UNCHECKED = "Not checked: Azure did not say, or was not asked.";
+/** The message of a gate that lacks the facts to fail. */
+export const UNCHECKED = "not checked, since Azure did not say or was not asked.";
 
 export function actionParameterProblems({ action, scenario }: AzureSpec): string[] | null {
   const { live } = action;
@@ -50,7 +52,7 @@ function questionGates({ question, mechanism, signals, safety }: AzureSpec): Gat
     gate(
       "steady-state",
       "notReady",
-      question.steady_state.map(formatPredicate).join(", "),
+      `The steady state can be false: ${question.steady_state.map(formatPredicate).join(", ")}.`,
       question.steady_state.length === 0 && "Add `steady_state`, such as [successRate >= 99.5].",
       ...always.map(
         (each) => `"${formatPredicate(each)}" cannot be false. Choose a threshold that a failure would miss.`,
@@ -59,7 +61,7 @@ function questionGates({ question, mechanism, signals, safety }: AzureSpec): Gat
     gate(
       "mechanism-traceable",
       "notReady",
-      mechanism ? formatProbe(mechanism.probe) : "",
+      mechanism ? `The fault has a proof: ${formatProbe(mechanism.probe)}.` : "",
       !mechanism &&
         "Add `mechanism`, with a `description` and a `probe` that is false before the fault and true under it.",
     ),
@@ -77,7 +79,7 @@ function questionGates({ question, mechanism, signals, safety }: AzureSpec): Gat
     gate(
       "stop-rule",
       "scopeUnverified",
-      safety.stop_when.map(formatPredicate).join(", "),
+      `A stop rule can trip: ${safety.stop_when.map(formatPredicate).join(", ")}.`,
       safety.stop_when.length === 0 &&
         "Add `stop_when`, such as [successRate < 90]. Azure has no stop rule of its own.",
       ...never.map(
@@ -131,11 +133,16 @@ function scopeGates(spec: AzureSpec): Gate[] {
         !members.some((id) => isAction(live, id)) &&
         `${scenario.name} runs ${few(members)}, and not ${action.name}. Name one of those, or another scenario.`,
     ),
-    gate("action-parameters", "notReady", ofAction ? "They fit the action's schema." : UNCHECKED, ...(ofAction ?? [])),
+    gate(
+      "action-parameters",
+      "notReady",
+      ofAction ? "The action's parameters fit its schema." : UNCHECKED,
+      ...(ofAction ?? []),
+    ),
     gate(
       "scenario-parameters",
       "notReady",
-      scenario.live?.parameter_spec ? "They fit the scenario's list." : UNCHECKED,
+      scenario.live?.parameter_spec ? "The scenario's parameters fit its list." : UNCHECKED,
       ...scenarioProblems(scenario.parameters, scenario.live?.parameter_spec ?? null),
     ),
   ];
