@@ -96,14 +96,20 @@ const Span = z.preprocess(
 const upTo = (ms: number, words: string) =>
   Span.refine((span) => span >= 100 && span <= ms, `expected from 100ms to ${words}`);
 const Window = upTo(4 * 36e5, "4h");
-const Prose = z.string().trim().min(1).max(4000);
+const Prose = z
+  .string()
+  .normalize()
+  .overwrite((text) => text.replace(/\s+/g, " "))
+  .trim()
+  .min(1)
+  .max(4000);
 
 const Predicates = listOf(Predicate)
   .refine((all) => all.length <= 50, "the limit is 50")
   .default([]);
 
 export const AzureFile = z.strictObject({
-  name: z.string().trim().min(1).max(200),
+  name: Prose.max(200),
   hypothesis: Prose.optional(),
   azure: Target,
   signals: z

@@ -31,6 +31,7 @@ describe("the file", () => {
       },
       steady_state: "successRate ≥ 99.5%",
       windows: { baseline: "PT10M", ingestion: "5m" },
+      hypothesis: FILE.hypothesis.replace(" ", "\u00a0"),
       interval: "20s",
       exposure: { eligible_fraction: "25%", events_per_second: 2 },
     });
