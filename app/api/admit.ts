@@ -1,3 +1,4 @@
+import type { Context } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { createMiddleware } from "hono/factory";
 import { LIMITS } from "../core/document.ts";
@@ -42,5 +43,18 @@ export const REPEATABLE = /\/(claim|start|heartbeat|events)$/;
 export const idempotency = createMiddleware<Env>(async (c, next) => {
   const written = c.req.header("idempotency-key");
   if (written && !REPEATABLE.test(c.req.path)) c.var.call.request = await keyed(c.var.call, c.req.raw, written);
+  await next();
+});
+
+/** Has the route's schema check this text as JSON, in place of the body that came. */
+export async function replaceBody({ req }: Context, change: (text: string) => string): Promise<void> {
+  const body = change(await req.raw.text());
+  req.raw = new Request(req.url, { method: req.method, headers: { "content-type": "application/json" }, body });
+}
+
+/** A body is JSON whatever it calls itself, and none is `{}`, so that a halt typed in haste does not fail on a header. */
+export const readAsJson = createMiddleware(async (c, next) => {
+  const { path } = c.req;
+  if (path !== "/v1/studies" && !REPEATABLE.test(path)) await replaceBody(c, (text) => text.trim() || "{}");
   await next();
 });

@@ -1,5 +1,5 @@
 import { Denial } from "../store/store.ts";
-import { idempotency, identify, limitSize } from "./admit.ts";
+import { idempotency, identify, limitSize, readAsJson } from "./admit.ts";
 import { claim } from "./jobs/claim.ts";
 import { hold } from "./jobs/hold.ts";
 import { record } from "./jobs/record.ts";
@@ -28,6 +28,7 @@ import { webhooks } from "./team/webhooks.ts";
 const base = router();
 base.use("/v1/*", identify);
 base.on(["POST", "PUT", "DELETE"], "/v1/*", limitSize, idempotency);
+base.on(["POST", "PUT"], "/v1/*", readAsJson);
 base.onError((error, c) => problemOf(error, c.env.store.local));
 base.notFound((c) => problemOf(new Denial(404, "no-route", `There is no ${c.req.method} ${c.req.path}. See /docs.`)));
 

@@ -1,4 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
+import { GATE } from "../core/errors.ts";
 import { type CommonEvents, link, type RunEvent } from "../core/events.ts";
 import type { Kind, Report } from "../core/kind.ts";
 import { loadKind } from "../core/kinds/index.ts";
@@ -39,14 +40,17 @@ export async function closeRun(
   const { plan, plan_hash } = await getStudy(store, run.study_id);
   const kind = await loadKind(plan.kind);
   const ids = { study_id: run.study_id, run_id: run.id };
-  const report = buildReport(kind, plan, { ...ids, plan_hash }, (await readEvents(store, run)).concat(last));
+  const events = (await readEvents(store, run)).concat(last);
+  const report = buildReport(kind, plan, { ...ids, plan_hash }, events);
   const { outcome, conclusive, verdict, exit_code } = report;
   const result = { outcome, conclusive, verdict, exit_code };
   const lost = last.at(-1)?.type === "run.lost";
   const ended = { status: lost ? "lost" : "finished", holds_lock: lost, lease_until: null } as const;
   const person = acknowledged > run.acknowledged ? (run.holder ?? "") : "control plane";
-  // A gate or a runner's policy refuses before anything executes, so the consent is not spent.
-  const refund = outcome === "error" && (exit_code >= 10 || report.error?.stage === "policy") ? 1 : 0;
+  // What was refused before anything was disturbed has not spent its consent.
+  const untouched = events.every(({ type }) => type.startsWith("run."));
+  const refund =
+    outcome === "error" && (exit_code >= GATE.notReady || (untouched && report.error?.stage === "policy")) ? 1 : 0;
 
   const [stored] = await db.batch([
     db.run(sql`

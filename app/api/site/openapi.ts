@@ -4,7 +4,7 @@ import { api } from "../app.ts";
 export const METHODS = ["get", "post", "put", "delete"] as const;
 
 const INTRODUCTION =
-  "Every operation takes a bearer token, and `x-roles` names the roles that may call it. " +
+  "Every operation takes a bearer token, and names the roles that may call it. " +
   "A refusal is an RFC 9457 problem. Lists run from newest to oldest, by cursor.";
 
 const IDEMPOTENCY_KEY = {

@@ -5,6 +5,7 @@ import { Source } from "../../core/plan.ts";
 import { openStudy, scope } from "../../core/scope.ts";
 import { Denial } from "../../store/store.ts";
 import { createStudy } from "../../store/studies.ts";
+import { replaceBody } from "../admit.ts";
 import { access, allow, alsoAs, body, json, problems, router } from "../router.ts";
 import { Study, studyView } from "../views.ts";
 
@@ -27,9 +28,7 @@ function isSubmission(text: string): boolean {
 
 /** Whatever its content type, a body that is not a submission is the study file itself. */
 const wrapFile = createMiddleware(async (c, next) => {
-  const text = await c.req.raw.text();
-  const body = isSubmission(text) ? text : JSON.stringify({ file: text });
-  c.req.raw = new Request(c.req.url, { method: "POST", headers: { "content-type": "application/json" }, body });
+  await replaceBody(c, (text) => (isSubmission(text) ? text : JSON.stringify({ file: text })));
   await next();
 });
 

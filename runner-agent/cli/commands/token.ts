@@ -11,7 +11,7 @@ export const create: Handler = ({ flags, out }) =>
       api.v1.tokens.$post({ json: { name: String(flags.name), role: flags.role as Role, expires_in_ms } }),
     );
     const place = server ?? "a server on this Shakedown home";
-    out.say(`${made.token_id} is ${made.name}'s ${made.role} token for ${place}. It is shown only this once.`);
+    out.say(`Made ${made.token_id} for ${made.name}, as ${made.role} on ${place}. It is shown only this once.`);
     out.result(made, made.token);
     return 0;
   });

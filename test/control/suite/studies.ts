@@ -137,12 +137,13 @@ export function studies(plane) {
     });
 
     test.each([
-      ["policy", 0],
-      ["start", 1],
-    ])("a run refused at the stage %s spends %i of it", async (stage, used) => {
+      ["by policy", 0, "policy", []],
+      ["by policy after its setup", 1, "policy", [["output", { source: "setup", text: "" }]]],
+      ["for another cause", 1, "start", []],
+    ])("a run refused %s spends %i of it", async (_, used, stage, before) => {
       const job = await claim(await queued());
       const failure = { error: { stage, type: "no", message: "No." }, refused: true, exit_code: 1, fields: {} };
-      await send(job, chain(job, [["run.failed", failure], FINISHED]));
+      await send(job, chain(job, [...before, ["run.failed", failure], FINISHED]));
       expect((await get(`/runs/${job.run_id}`)).consents).toMatchObject([{ used }]);
     });
   });

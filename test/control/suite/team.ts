@@ -66,6 +66,15 @@ export function team(plane) {
       expect((await queue(waiting)).status).toBe(201);
     });
 
+    test.each([
+      ["", "application/json", null],
+      ['{"reason": "typed in haste"}', "application/x-www-form-urlencoded", "typed in haste"],
+    ])("it takes the body '%s' sent as %s", async (body, type, reason) => {
+      onTestFinished(() => plane.as.admin.delete("/v1/halt"));
+      const { json } = await plane.as.viewer.put("/v1/halt", body, { "content-type": type });
+      expect(json).toMatchObject({ halted: true, reason });
+    });
+
     test("a resume that is sent again does not end a later halt", async () => {
       const resume = () => plane.as.admin.delete("/v1/halt", undefined, { "idempotency-key": "resume-once" });
       await halt("first");
