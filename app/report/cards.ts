@@ -2,7 +2,7 @@ import type { Block, Check } from "../core/blocks.ts";
 import type { Note } from "../core/outcome.ts";
 import { chartSvg, intervalSvg } from "./chart.ts";
 import { type Child, html, type Markup } from "./markup.ts";
-import { logText, type Standing, type Tone } from "./words.ts";
+import { logText, type Standing, splitMessage, type Tone } from "./words.ts";
 
 /** A table of detail with more rows than this starts folded. */
 const LONG = 8;
@@ -33,7 +33,10 @@ export const factList = (rows: [string, string][]): Markup =>
   html`<dl class="facts">${rows.map(([label, value]) => html`<div><dt>${label}</dt><dd>${OPAQUE.test(value) ? html`<code>${value}</code>` : value}</dd></div>`)}</dl>`;
 
 export const noteList = (notes: Note[]): Markup =>
-  html`<ul class="notes">${notes.map(({ code, message }) => html`<li>${message} <code>${code}</code></li>`)}</ul>`;
+  html`<ul class="notes">${notes.map(({ code, message }) => {
+    const [first, quoted] = splitMessage(message);
+    return html`<li>${first} <code>${code}</code>${quoted && log(quoted)}</li>`;
+  })}</ul>`;
 
 export const checkList = (items: Check[]): Markup =>
   html`<ul class="checks">${items.map(

@@ -3,7 +3,7 @@ import type { Report } from "../core/kind.ts";
 import { loadKind } from "../core/kinds/index.ts";
 import type { Cleanup, Note } from "../core/outcome.ts";
 import { formatDuration } from "../core/units.ts";
-import { formatTime, type Standing, standingOf } from "./words.ts";
+import { formatTime, type Standing, splitMessage, standingOf } from "./words.ts";
 
 /** Who approved which hash. */
 export interface Approval {
@@ -52,7 +52,7 @@ export async function contentOf(report: Report, consents: Approval[] = []): Prom
     report,
     name: report.name ?? "Study",
     standing: standingOf(report),
-    problem: error?.message.split("\n").slice(1).join("\n").trimEnd() || null,
+    problem: splitMessage(error?.message ?? "")[1] || null,
     warnings: report.warnings,
     blocks: (kind?.present(report) ?? []).filter(hasContent),
     limitations: report.limitations,

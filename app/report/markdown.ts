@@ -2,7 +2,7 @@ import type { Block, Check } from "../core/blocks.ts";
 import type { Note } from "../core/outcome.ts";
 import type { Content } from "./content.ts";
 import { sparklines } from "./series.ts";
-import { logText, oneLine, type Tone } from "./words.ts";
+import { logText, oneLine, splitMessage, type Tone } from "./words.ts";
 
 const ICONS: Record<Tone, string> = { held: "✅", broken: "❌", undecided: "⚠️", neutral: "ℹ️" };
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
@@ -25,10 +25,17 @@ export function escapeMarkdown(text: string): string {
 
 export function toMarkdown(content: Content): string {
   const { report, standing, cleanup } = content;
-  const logs = content.blocks.filter((block) => block.type === "log").length;
+  const logs = content.blocks.filter((block) => block.type === "log").length + content.warnings.length;
   const limit = Math.floor(LOG_BUDGET / Math.max(1, logs));
   const section = (title: string, body: string) => body && `### ${escapeMarkdown(title)}\n\n${body}`;
-  const notes = (items: Note[]) => items.map(({ message }) => `- ${escapeMarkdown(message)}`).join("\n");
+  const notes = (items: Note[]) =>
+    items
+      .map(({ message }) => {
+        const [first, quoted] = splitMessage(message);
+        const output = quoted && `\n${excerpt(quoted, limit).replace(/^/gm, "  ")}`;
+        return `- ${escapeMarkdown(first)}${output}`;
+      })
+      .join("\n");
   const shown = (block: Block) => section(block.title, draw(block, limit));
   const clean = report.cleanup.status === "clean";
   const tidying = section(
@@ -62,12 +69,8 @@ function draw(block: Block, logLimit: number): string {
       return checks(block.items);
     case "table":
       return markdownTable(block.columns, block.rows);
-    case "log": {
-      const text = logText(block.text);
-      if (text.length <= logLimit) return fenced(text);
-      const [head, tail] = [text.slice(0, logLimit / 2), text.slice(-Math.ceil(logLimit / 2))];
-      return fenced(logText(`${head}\n[${text.length - logLimit} characters left out]\n${tail}`));
-    }
+    case "log":
+      return excerpt(block.text, logLimit);
     case "chart": {
       const rows = sparklines(block);
       const column = Math.max(...rows.map(([name]) => oneLine(name).length));
@@ -98,6 +101,14 @@ export function markdownTable(columns: string[], rows: { cells: string[]; status
     ),
     ...rows.map(({ cells, status }) => line(status ? ICONS[status] : "", cells.map(escapeMarkdown))),
   ].join("\n");
+}
+
+function excerpt(output: string, limit: number): string {
+  const text = logText(output);
+  if (text.length <= limit) return fenced(text);
+  const [head, tail] = [text.slice(0, limit / 2), text.slice(-Math.ceil(limit / 2))];
+  // A cut can fall inside a character, so the halves are made safe again.
+  return fenced(logText(`${head}\n[${text.length - limit} characters left out]\n${tail}`));
 }
 
 /** The fence is longer than any run of backticks inside, so the text cannot close it. */

@@ -31,7 +31,8 @@ pre { background: var(--sunk); border-radius: 8px; padding: 12px 14px; max-heigh
 
 .card, .hero { background: var(--card); border: 1px solid var(--line); border-radius: 12px; padding: 18px 20px }
 .card > * + * { margin-top: 12px }
-summary { cursor: pointer } summary h2 { display: inline; margin-left: 4px }
+details.card:has(+ details.card) { border-radius: 12px 12px 0 0 } details.card + details.card { margin-top: -17px; border-top-left-radius: 0; border-top-right-radius: 0 }
+details.card { padding-block: 12px } summary { cursor: pointer } summary h2 { display: inline; margin-left: 4px }
 .hero, .alert { background: color-mix(in srgb, var(--tint) 7%, var(--card)); border-color: color-mix(in srgb, var(--tint) 34%, var(--card)) }
 .hero { display: flex; gap: 16px; padding: 20px } .hero > div { flex: 1 }
 .hero > .icon { width: 32px; height: 32px }
@@ -48,7 +49,7 @@ summary { cursor: pointer } summary h2 { display: inline; margin-left: 4px }
 .facts > div { display: grid; grid-template-columns: minmax(84px, min(26%, 190px)) 1fr; gap: 16px; padding: 4px 0 }
 dt { color: var(--soft) } dd, td, .checks p, .notes li { white-space: pre-line }
 dd code { font-size: 12px }
-.notes { padding-left: 18px } .notes li + li { margin-top: 6px } .notes code { display: inline-block; color: var(--soft); font-size: 11.5px }
+.notes { padding-left: 18px } .notes li + li, .notes pre { margin-top: 6px } .notes code { display: inline-block; color: var(--soft); font-size: 11.5px }
 .checks { list-style: none; padding: 0 }
 .checks li { display: flex; flex-wrap: wrap; gap: 4px 12px; padding: 10px 0; border-top: 1px solid var(--line) }
 .checks li:last-child { padding-bottom: 0 } .checks .icon { margin-top: 2px } .checks div { flex: 1 } .checks p { color: var(--soft) }

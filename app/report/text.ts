@@ -4,7 +4,7 @@ import { formatDuration, plural } from "../core/units.ts";
 import type { Content, RenderOptions } from "./content.ts";
 import { sparklines } from "./series.ts";
 import { facts, hang, type Paint, pad, painter, plain, plainLine, table, widest, wrap } from "./terminal.ts";
-import { logText, MARKS } from "./words.ts";
+import { logText, MARKS, splitMessage } from "./words.ts";
 
 /** The most rows of one block in a short summary. */
 const BRIEF_ROWS = 12;
@@ -20,7 +20,11 @@ export function toText(content: Content, { color, width = Infinity, brief }: Ren
   const pen = { paint, width };
   const section = (title: string, lines: string[]) =>
     lines.length > 0 ? ["", paint(plainLine(title), "bold"), ...lines] : [];
-  const notes = (mark: string, items: Note[]) => items.map(({ message }) => hang(`  ${mark} `, 4, message, width));
+  const notes = (mark: string, items: Note[]) =>
+    items.flatMap(({ message }) => {
+      const [first, quoted] = splitMessage(message);
+      return [hang(`  ${mark} `, 4, first, width), ...(quoted && !brief ? quote(quoted, paint) : [])];
+    });
   const blocks = brief ? content.blocks.filter((block) => !block.detail && block.type !== "chart") : content.blocks;
   const clean = report.cleanup.status === "clean";
 
@@ -79,10 +83,7 @@ function draw(block: Block, pen: Pen): string[] {
     case "checks":
       return checks(block.items, pen);
     case "log":
-      // The bar keeps captured output from passing for a line of ours.
-      return plain(logText(block.text))
-        .split("\n")
-        .map((line) => `  ${paint("│", "dim")} ${line}`);
+      return quote(block.text, paint);
     case "table":
       return grid(block, pen);
     case "chart": {
@@ -95,6 +96,12 @@ function draw(block: Block, pen: Pen): string[] {
     }
   }
 }
+
+/** The bar keeps captured output from passing for a line of ours. */
+const quote = (text: string, paint: Paint) =>
+  plain(logText(text))
+    .split("\n")
+    .map((line) => `  ${paint("│", "dim")} ${line}`);
 
 function grid({ columns, rows }: Block & { type: "table" }, { paint, width }: Pen): string[] {
   const marked = rows.some(({ status }) => status);

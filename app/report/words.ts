@@ -67,4 +67,10 @@ export const visible = (text: string): string =>
 /** Captured output, where colour codes are only noise. */
 export const logText = (text: string): string => visible(text.replace(COLOUR, "")).trimEnd();
 
+/** A message's first line, and the output or excerpt that it quotes after that. */
+export function splitMessage(message: string): [first: string, quoted: string] {
+  const [first = "", ...rest] = message.split("\n");
+  return [first, rest.join("\n").trimEnd()];
+}
+
 export const oneLine = (text: string): string => visible(text).replace(/[\n\t]+/g, " ");

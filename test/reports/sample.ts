@@ -39,7 +39,7 @@ export async function sample(fields = {}, blocks = [], consents = []) {
 
 /** A report with this text in every field that can hold text, and a block of every type. */
 export function filledWith(text) {
-  const note = { code: text, message: text };
+  const note = { code: text, message: `${text.replaceAll("\n", " ")}\n${text}` };
   const interval = { value: 97, low: 96, high: 98, threshold: 99, unit: text };
   const chart = {
     x: { label: text },
