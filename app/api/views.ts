@@ -14,7 +14,14 @@ const maybeText = z.string().nullable();
 const texts = z.array(z.string());
 export const KindName = z.enum(KIND_NAMES);
 
-export const Reason = z.object({ reason: z.string().max(1000).nullish() });
+/** It goes into an event, and half of a surrogate pair, as cutting text short can leave, cannot be hashed. */
+export const Reason = z.object({
+  reason: z
+    .string()
+    .max(1000)
+    .overwrite((text) => text.replace(/\p{Cs}/gu, "\uFFFD"))
+    .nullish(),
+});
 
 const Source = SourceShape.meta({ id: "Source" });
 

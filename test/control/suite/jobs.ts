@@ -83,6 +83,19 @@ export function jobs(plane) {
       expect((await claim(run)).run_id).toBe(next.run_id);
     });
 
+    test("a reason or a runner's name that ends in half an emoji still lets the run end", async () => {
+      const run = await queued();
+      expect((await cancel(run, "cut \ud83d")).json).toMatchObject({
+        status: "finished",
+        stop: { reason: "cut \ufffd" },
+      });
+      await queue(run);
+      const job = await claim(run, { runner: { ...claimRequest(run.runs_on).runner, name: "cut \ud83d" } });
+      await start(job);
+      await expire(job);
+      expect((await get(`/runs/${job.run_id}`)).status).toBe("lost");
+    });
+
     test("a cancel answers the open heartbeat, and the run is stopping until the runner confirms", async () => {
       const job = await running();
       const held = beat(job, 4000);
