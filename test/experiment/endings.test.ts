@@ -134,3 +134,8 @@ describe("a safeguard", () => {
     });
   });
 });
+
+test("an activity can end the run with SIGUSR1, as it can upstream", async () => {
+  const report = await lab({ method: [action("enough", sh("kill -USR1 $PPID; exec sleep 100"))] }).go();
+  expect(report).toMatchObject({ interrupted_by: { kind: "signal", name: "SIGUSR1" }, rollbacks: { played: 1 } });
+});

@@ -1,7 +1,10 @@
+import { execFileSync } from "node:child_process";
 import { createServer } from "node:http";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { createServer as createSecureServer } from "node:https";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { has } from "../support/programs.ts";
 import { freePort, listen } from "../support/wait.ts";
-import { action, hypothesis, lab, probe } from "./parts.ts";
+import { action, experiment, hypothesis, lab, probe } from "./parts.ts";
 
 const server = createServer(async (request, reply) => {
   const { method, url, headers } = request;
@@ -82,4 +85,26 @@ test("the proxy variables are obeyed", async () => {
   const study = lab({ method: [action("far", { type: "http", url: target })] }, {}, { http_proxy: base, no_proxy: "" });
   await study.go();
   expect(study.journal().run[0].output.body.url).toBe(target);
+});
+
+test.runIf(has("openssl"))("a certificate is checked, unless verify_tls says otherwise", async () => {
+  const study = lab();
+  const request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1";
+  execFileSync("openssl", [...request.split(" "), "-keyout", "key.pem", "-out", "cert.pem"], {
+    cwd: study.dir,
+    stdio: "ignore",
+  });
+  const secure = createSecureServer({ key: study.read("key.pem"), cert: study.read("cert.pem") }, (_, reply) =>
+    reply.end(),
+  );
+  onTestFinished(() => void secure.close());
+  const url = `https://127.0.0.1:${await listen(secure)}/`;
+  study.write(
+    "e.json",
+    experiment({
+      method: [true, false, "cert.pem"].map((verify_tls) => action("call", { type: "http", url, verify_tls })),
+    }),
+  );
+  await study.go();
+  expect(study.journal().run.map(({ status }) => status)).toEqual(["failed", "succeeded", "succeeded"]);
 });

@@ -130,3 +130,30 @@ test("a load command spans the run and is stopped with SIGINT; one that fails st
   expect(study.read("out/load-output.txt")).toBe("summary\n");
   expect((await loaded("exit 3", [HOLD]).go()).interrupted_by).toMatchObject({ kind: "control", name: "load" });
 });
+
+test("each kind of fault has its effect", async () => {
+  const web = await proxy("web", await upstream());
+  const dns = { ...(await proxy("dns", `127.0.0.1:${await freePort()}`)), protocol: "udp" };
+  const call = (more) => action("call", { type: "http", url: `http://${web.listen}/`, ...more });
+  const script = `const dns = require("dns"); dns.setServers(["${dns.listen}"]); dns.resolve4("shop.test", (e) => console.log(e.code))`;
+  const only = (fault) => step("set_faults", { faults: { web: [{ flow: "to-client", ...fault }] } });
+  const study = lab({
+    controls: [control("fault", "fault_control", { proxies: [web, dns] })],
+    method: [
+      ...[only({ type: "connection-reset", probability: 1 }), call()],
+      ...[only({ type: "bandwidth", bytes_per_second: 200 }), call()],
+      ...[only({ type: "blackhole" }), call({ timeout: [30, 1] })],
+      step("set_faults", { faults: { dns: [{ type: "dns", case: "nx-domain" }] } }),
+      action("call", { type: "process", path: process.execPath, arguments: ["-e", script] }),
+    ],
+  });
+  expect((await study.go()).faults.map(({ hits }) => hits > 0)).toEqual([true, true, true, true]);
+  const [reset, slow, lost, lookup] = study.journal().run.filter(({ activity }) => activity.name === "call");
+  expect([reset.status, slow.status, lost.status, lookup.output.stdout]).toEqual([
+    "failed",
+    "succeeded",
+    "failed",
+    "ENOTFOUND\n",
+  ]);
+  expect(slow.duration).toBeGreaterThan(0.2);
+});

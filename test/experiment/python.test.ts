@@ -6,7 +6,7 @@ import { findProgram, has } from "../support/programs.ts";
 import { action, codes, control, hypothesis, INJECT, lab, probe, python, sh } from "./parts.ts";
 
 const EXTENSION = `
-import datetime, decimal, os, subprocess, threading
+import datetime, decimal, multiprocessing, os, subprocess, threading, time
 from chaoslib.exceptions import ActivityFailed, InterruptExecution
 from chaoslib.types import Configuration, Secrets
 print("noise on import")
@@ -21,6 +21,8 @@ def above(limit, value=None): return value > limit
 def fail(): raise ActivityFailed("no such pod")
 def stop(): raise InterruptExecution("enough")
 def daemon(): return subprocess.Popen(["sleep", "60"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).pid
+def pool():
+    with multiprocessing.get_context("fork").Pool(1) as workers: workers.apply_async(time.sleep, [1000]); time.sleep(0.2)
 def crash(): os._exit(3)
 `;
 
@@ -60,6 +62,7 @@ describe.runIf(has("python3"))("Python", () => {
           action("given", ext("given", { x: "${n}" }, { secrets: ["two", "unknown"] })),
           action("odd", ext("odd")),
           action("env", sh("printenv SHARED")),
+          action("pool", ext("pool")),
         ],
       },
       files,
@@ -70,7 +73,12 @@ describe.runIf(has("python3"))("Python", () => {
         .journal()
         .run.slice(2)
         .map(({ output }) => output),
-    ).toMatchObject([[3, { n: 3 }, ["b"]], ["2020-01-02", "b'x'", "nan", [1], { 1: 2 }], { stdout: "by python\n" }]);
+    ).toMatchObject([
+      [3, { n: 3 }, ["b"]],
+      ["2020-01-02", "b'x'", "nan", [1], { 1: 2 }],
+      { stdout: "by python\n" },
+      null,
+    ]);
   });
 
   test("an exception or a crash fails its activity alone, and InterruptExecution ends the run", async () => {

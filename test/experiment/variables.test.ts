@@ -149,3 +149,32 @@ test("paths count from the working directory, and a stored plan keeps its flags"
   expect((await study.agent(["run", scoped.study_id, "--consent", scoped.consent_phrase])).json.outcome).toBe("passed");
   expect(study.read("here")).toBe("new\n");
 });
+
+test("Vault's first KV version is read with a service account, and a refusal stops the run", async () => {
+  const vault_addr = await serve(async (request, reply) => {
+    if (request.method === "POST") {
+      const { jwt } = await new Response(request).json();
+      return reply.end(JSON.stringify({ auth: { client_token: `for-${jwt}` } }));
+    }
+    reply.writeHead(request.headers["x-vault-token"] === "for-account" && request.url === "/v1/kv/app" ? 200 : 403);
+    reply.end('{"data": {"word": "from-vault"}}');
+  });
+  const configuration = {
+    vault_addr,
+    vault_kv_version: 1,
+    vault_secrets_mount_point: "kv",
+    vault_sa_role: "r",
+    vault_sa_token_path: "jwt",
+  };
+  const study = lab(
+    {
+      configuration,
+      secrets: { app: { type: "vault", path: "app" } },
+      method: [action("use", sh("echo $word > seen"))],
+    },
+    { jwt: "account\n" },
+  );
+  await study.go();
+  expect(study.read("seen")).toBe("from-vault\n");
+  expect((await study.go(["--var", "vault_secrets_mount_point=other"])).error.message).toContain("status 403");
+});

@@ -100,6 +100,9 @@ export const engine: Engine<ExperimentSpec, ExperimentEvents> = {
   async run(spec, context) {
     const scope = await openScope(structuredClone(spec), context, workingDirectory(spec, context), context.interrupt);
     const run = startRun(scope, context.signal);
+    // Scripts end a Chaos Toolkit run with these.
+    const onSignal = (name: string) => context.interrupt({ kind: "signal", name, reason: null });
+    if (context.local) process.on("SIGUSR1", onSignal).on("SIGUSR2", onSignal);
     try {
       await prepare(run, context);
       await conduct(run, context);

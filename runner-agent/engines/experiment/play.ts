@@ -21,7 +21,7 @@ import { wait } from "./scope.ts";
 
 export interface Played {
   id: number;
-  name: string;
+  activity: Activity;
   ending: Ending;
   /** In a hypothesis. */
   met: boolean;
@@ -110,7 +110,7 @@ async function playOnce(
   );
   const fields: Values = Object.fromEntries(changes);
   if (changes.length > 0) emit(run, "activity.amended", { id, fields: storable(run, fields) });
-  const played = { id, name: activity.name, ending, met: !ending.exception };
+  const played = { id, activity, ending, met: !ending.exception };
   if (!isProbe || ending.exception || ending.skipped) return played;
   try {
     const met = await accepts(

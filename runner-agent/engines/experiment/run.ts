@@ -16,6 +16,8 @@ export interface Run extends Scope {
   settings: Values;
   /** The id of the last activity that began. */
   lastId: number;
+  /** The rollbacks have begun. */
+  undoing?: boolean;
 }
 
 export function startRun(scope: Scope, signal: AbortSignal): Run {
@@ -29,8 +31,18 @@ export function startRun(scope: Scope, signal: AbortSignal): Run {
   });
 }
 
+export function despiteFullDisk(write: () => void): void {
+  try {
+    write();
+  } catch {
+    // A disk that the method filled must not keep the rollbacks from freeing it.
+  }
+}
+
 export function emit<Type extends keyof ExperimentEvents>(run: Run, type: Type, data: ExperimentEvents[Type]): void {
-  run.host.emit(type, data as never);
+  const store = () => run.host.emit(type, data as never);
+  if (run.undoing) despiteFullDisk(store);
+  else store();
   run.history.add({ seq: 0, at: Date.now(), type, data } as ExperimentEvent);
 }
 

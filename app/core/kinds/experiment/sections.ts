@@ -27,7 +27,7 @@ export type ProbeSummary = ReturnType<typeof probeSummary>;
 
 const passSummary = (pass?: Pass) => (pass ? { met: pass.met, probes: pass.probes.map(probeSummary) } : null);
 
-export const failuresOf = (steps: Step[]) =>
+export const failuresOf = (steps: Pick<Step, "activity" | "ending">[]) =>
   steps.flatMap(({ activity, ending }) => {
     const error = ending && errorOf(ending);
     return error ? { name: activity.name, error } : [];

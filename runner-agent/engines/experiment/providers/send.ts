@@ -1,5 +1,5 @@
 // One HTTP exchange with the habits of Python's requests: redirects, cookies along them, and timeouts on silence.
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { Agent, type Dispatcher, EnvHttpProxyAgent, request } from "undici";
 import { messageOf } from "../../../../app/core/errors.ts";
@@ -25,9 +25,14 @@ type Place = Pick<Scope, "host" | "env" | "cwd">;
 const MAX_REDIRECTS = 30;
 const CREDENTIALS = /^(authorization|cookie|x-vault-token)$/i;
 
+function readAuthorities(path: string): Buffer {
+  if (statSync(path, { throwIfNoEntry: false })?.isFile()) return readFileSync(path);
+  throw new ActivityFailed(`there is no file of certificate authorities at ${path}`);
+}
+
 function dispatcherFor({ host, env, cwd }: Place, verify: boolean | string): Dispatcher {
   const bundle = typeof verify === "string" ? verify : (env.REQUESTS_CA_BUNDLE ?? env.CURL_CA_BUNDLE);
-  const tls = { rejectUnauthorized: verify !== false, ca: bundle ? readFileSync(resolve(cwd, bundle)) : undefined };
+  const tls = { rejectUnauthorized: verify !== false, ca: bundle ? readAuthorities(resolve(cwd, bundle)) : undefined };
   // The library's own timers are coarse, and would add limits that the file does not ask for.
   const options = { headersTimeout: 0, bodyTimeout: 0, connect: { ...tls, timeout: 0 } };
   // On a runner a plan can set variables, and a proxy of its choosing would be a way round the policy.

@@ -1,5 +1,5 @@
 // One interpreter for the whole run, started at the first call. Extensions keep state in their modules.
-import { cpSync } from "node:fs";
+import { cpSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { Duplex } from "node:stream";
@@ -118,7 +118,10 @@ export class Python {
   async close(): Promise<void> {
     const helper = await this.helper?.catch(() => undefined);
     (helper?.child.process.stdio[3] as Duplex | undefined)?.end();
+    // It ends itself well within this, unless native code holds the interpreter.
+    const timer = setTimeout(() => helper?.child.process.kill("SIGKILL"), GRACE_MS);
     await helper?.child.exited;
+    clearTimeout(timer);
   }
 
   private settle(reply: Reply): void {
@@ -136,7 +139,7 @@ export class Python {
     const { host, cwd, env } = this.place;
     const { python, site } = await prepareRuntime(this.runtime, this.place, signal);
     // A sandbox shows the scratch folder, and maybe not this package.
-    const folder = join(host.scratch, "python-helper");
+    const folder = mkdtempSync(join(host.scratch, "python-"));
     cpSync(packageFile("runner-agent/engines/experiment/python/shakedown_helper"), join(folder, "shakedown_helper"), {
       recursive: true,
     });

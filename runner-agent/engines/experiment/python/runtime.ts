@@ -29,7 +29,7 @@ export async function prepareRuntime(runtime: PythonRuntime | null, { host, cwd,
     if (isolated) await uv("venv", "--no-project", ...(version ? [`--python=${version}`] : []), folder);
     const target = isolated ? [] : ["--target", folder];
     if (dependencies.length > 0) await uv("pip", "install", "--python", python, ...target, "--", ...dependencies);
-    writeFileSync(ready, "");
+    writeFileSync(ready, "", { flag: "wx" });
   }
   return { python, site: runtime && !runtime.isolated ? folder : "" };
 }

@@ -123,6 +123,8 @@ def prepare():
     # These are for the children of activities. The interpreter stays, for the rollbacks.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: None)
+    # A forked worker must still die when its pool terminates it.
+    os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
     for number in (signal.SIGUSR1, signal.SIGUSR2):
         signal.signal(number, report_signal)
 
