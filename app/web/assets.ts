@@ -22,6 +22,7 @@ async function refresh() {
   // Replacing a button between press and release would swallow the click.
   if (pressed) return;
   if (page.body.dataset.stage !== document.body.dataset.stage && !document.querySelector(":popover-open")) return location.reload();
+  document.body.dataset.refresh = page.body.dataset.refresh || document.body.dataset.refresh;
   for (const part of parts(page)) {
     if (shown.get(part.id) === part.innerHTML) continue;
     shown.set(part.id, part.innerHTML);

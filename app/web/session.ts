@@ -54,7 +54,9 @@ export const readForm = createMiddleware<Env>(async (c, next) => {
 export const requireSession = createMiddleware<Env>(async (c, next) => {
   const token = getCookie(c, cookieName(c)) ?? "";
   const me = await identify(c, token);
-  if (!me) return c.redirect(`/sign-in?next=${encodeURIComponent(here(c))}`, 303);
+  // Whoever pressed Halt on a stale page must hear that it did nothing.
+  const undone = c.req.method === "POST" ? "&undone=1" : "";
+  if (!me) return c.redirect(`/sign-in?next=${encodeURIComponent(here(c))}${undone}`, 303);
   const csrf = sha256(`console form\n${token}`);
   c.set("api", connect(c.env.fetch, token));
   c.set("session", { me, csrf });

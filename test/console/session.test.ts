@@ -2,24 +2,7 @@ import { expect, it } from "vitest";
 import { project } from "../support/cli.ts";
 import { ADMIN_TOKEN, served, team } from "../support/team.ts";
 import { target } from "./support.ts";
-
-const send = (url, path, fields, headers) =>
-  fetch(url + path, {
-    method: "POST",
-    redirect: "manual",
-    headers: { origin: url, ...headers },
-    body: new URLSearchParams(fields),
-  });
-
-/** What a browser holds after signing in. */
-async function visitor(url, token) {
-  const [cookie] = (await send(url, "/sign-in", { token })).headers.get("set-cookie").split(";");
-  const get = (path) => fetch(url + path, { headers: { cookie }, redirect: "manual" });
-  const page = async (path) => (await get(path)).text();
-  const [, csrf] = /name="csrf" value="(\w+)"/.exec(await page("/"));
-  const post = (path, fields, headers) => send(url, path, { csrf, ...fields }, { cookie, ...headers });
-  return { get, page, post, csrf };
-}
+import { send, visitor } from "./visitor.ts";
 
 it("signs in with a cookie that no script can read, under a strict policy", async () => {
   const { url, as } = await team();
@@ -77,6 +60,8 @@ it("holds everyone to their role, and ends a session with its token", async () =
   expect((await guest.post("/resume", {})).status).toBe(403);
   await as.admin.delete(`/v1/tokens/${made.token_id}`);
   expect((await guest.get(path)).headers.get("location")).toBe(`/sign-in?next=${encodeURIComponent(path)}`);
+  const tooLate = await guest.post("/halt", {});
+  expect(await guest.page(tooLate.headers.get("location"))).toContain("nothing was done");
 });
 
 it("shows the local runs of a home, and gives their reports as files", async () => {

@@ -3,8 +3,10 @@ import { html } from "../../report/markup.ts";
 import { BRAND, documentOf } from "../layout.ts";
 import { type Env, identify, localPath, openSession, type Visit } from "../session.ts";
 
+const UNDONE = "Your session had ended, so nothing was done. Sign in, then do it again.";
+
 export const signIn = new Hono<Env>()
-  .get("/sign-in", (c) => page(c, c.req.query("next")))
+  .get("/sign-in", (c) => page(c, c.req.query("next"), c.req.query("undone") && UNDONE))
   .post("/sign-in", async (c) => {
     const { token = "", next } = c.var.form;
     const me = await identify(c, token.trim());

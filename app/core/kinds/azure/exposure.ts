@@ -54,6 +54,6 @@ export function formatExposure(model: ReturnType<typeof exposureModel>): string 
   }
   return (
     `${events_per_second}/s × ${eligible_fraction} eligible × ${formatDuration(window_ms)} = ${formatNumber(expected_events, 3)} ` +
-    `events should meet the fault (a ${formatNumber(100 * (probability_of_one ?? 0), 1)}% chance of at least one).`
+    `events should meet the fault (a ${formatNumber(Math.min(99.9, 100 * (probability_of_one ?? 0)), 1)}% chance of at least one).`
   );
 }
