@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { connect } from "node:net";
 import { createInterface } from "node:readline";
 
-const { PORT, STORE, DIRECT, TIMEOUT = 20_000, FAIL_RATE = 0, FLAWS = "" } = process.env;
+const { PORT, STORE, DIRECT, TIMEOUT = 20_000, FAIL_RATE_WHEN_SLOW = 0, FLAWS = "" } = process.env;
 const has = (flaw) => FLAWS.split(",").includes(flaw);
 appendFileSync("started.log", `${process.pid} ${PORT}\n`);
 
@@ -42,10 +42,12 @@ let wedged = false;
 
 async function sell() {
   if (has("breaker") && failures >= 3) return 200;
+  const asked = performance.now();
   const ok = await ask();
+  const unlucky = performance.now() - asked > 18 && Math.random() < Number(FAIL_RATE_WHEN_SLOW);
   if (!ok) failures++;
   wedged ||= has("wedges") && ok && failures > 0;
-  if (wedged || existsSync("broken") || Math.random() < Number(FAIL_RATE)) return 500;
+  if (wedged || existsSync("broken") || unlucky) return 500;
   return ok || has("fallback") ? 200 : 503;
 }
 
