@@ -90,8 +90,9 @@ export function reading(output: unknown, tolerance: unknown): string {
 export function expectation(tolerance: unknown): string {
   if (!isRecord(tolerance)) return brief(tolerance);
   const { type, range, pattern, path, name, expect, count } = tolerance;
+  if (Array.isArray(range)) return range.join(" to ");
   const wanted = expect !== undefined ? ` = ${brief(expect)}` : typeof count === "number" ? ` × ${count}` : "";
-  return `${type} ${brief(range ?? pattern ?? path ?? name)}${wanted}`;
+  return `${type} ${brief(pattern ?? path ?? name)}${wanted}`;
 }
 
 function miss(probes: Step[]): string {

@@ -4,13 +4,24 @@ import { formatDuration, plural } from "../../units.ts";
 import { type ExperimentEvent, errorOf } from "./events.ts";
 import { expectation, reading } from "./judge.ts";
 import type { ProbeSummary, Sections, StartedSections } from "./sections.ts";
+import { isTyped } from "./spec.ts";
+
+/** One reading against the nearer end of its range. */
+function intervalOf({ output: value, tolerance }: ProbeSummary): Check["interval"] {
+  if (typeof value !== "number" || !isTyped(tolerance, "range")) return undefined;
+  const [least, most] = tolerance.range as [number, number];
+  return { value, low: value, high: value, threshold: value - least < most - value ? least : most, unit: "" };
+}
 
 function probeCheck(phase: string, probe: ProbeSummary): Check {
   const gave = probe.output_truncated ? `${probe.output_size} characters` : reading(probe.output, probe.tolerance);
   return {
     name: `${phase}: ${probe.name}`,
     status: probe.error ? "undecided" : probe.tolerance_met ? "held" : "broken",
-    detail: probe.error ?? `${gave}; tolerance ${expectation(probe.tolerance)}`,
+    detail:
+      probe.error ??
+      `gave ${gave}, ${probe.tolerance_met ? "within" : "outside"} its tolerance ${expectation(probe.tolerance)}`,
+    interval: intervalOf(probe),
   };
 }
 
@@ -43,12 +54,12 @@ export function present({
   const blocks: (Block | false)[] = [
     !unjudged && { type: "checks", title: "Steady state", items: checksOf(steady_state) },
     {
-      type: "table",
-      title: "Network faults",
-      columns: ["Proxy", "Fault", "Hits"],
-      rows: (faults ?? []).map(({ proxy, type, hits }) => ({
-        cells: [proxy, type, String(hits)],
+      type: "checks",
+      title: "Proof that the faults landed",
+      items: (faults ?? []).map(({ proxy, type, hits }) => ({
+        name: `${type} on ${proxy}`,
         status: hits > 0 ? "held" : "undecided",
+        detail: plural(hits, "hit"),
       })),
     },
     {
@@ -60,6 +71,7 @@ export function present({
     {
       type: "facts",
       title: "Activities",
+      detail: failed.length === 0,
       rows: [
         ["Method", `${method.count} started, ${method.failed.length} failed`],
         ["Rollbacks", `${rollbacks.played} of ${rollbacks.declared} played, ${rollbacks.failed.length} failed`],
