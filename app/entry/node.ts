@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { api } from "../api/app.ts";
-import type { Admission } from "../api/bearer.ts";
+import { type Admission, checkAdminToken } from "../api/bearer.ts";
 import type { Plane } from "../api/router.ts";
 import { messageOf, Refusal } from "../core/errors.ts";
 import { migrate } from "../store/migrate.ts";
@@ -63,7 +63,11 @@ export async function migrateDatabase(location: Location): Promise<string[]> {
   return applied;
 }
 
+const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/;
+
 export async function serve(options: Location & Admission & { host: string; port: number }) {
+  const exposed = !LOOPBACK.test(options.host);
+  if (exposed) checkAdminToken(options.adminToken);
   const [{ createAdaptorServer }, { host }] = await Promise.all([
     import("@hono/node-server"),
     import("../api/host.ts"),
@@ -92,5 +96,5 @@ export async function serve(options: Location & Admission & { host: string; port
   }
   const { address, port } = server.address() as AddressInfo;
   const url = `http://${address.includes(":") ? `[${address}]` : address}:${port}`;
-  return { url, firstToken: await hosted.firstToken(), close };
+  return { url, exposed, firstToken: await hosted.firstToken(), close };
 }
