@@ -36,12 +36,4 @@ export class Flights {
     this.size--;
     slice.open--;
   }
-
-  countDueBefore(time: number, belongs: (slice: Slice) => boolean): number {
-    let count = 0;
-    for (let flight = this.oldest; flight && flight.due < time; flight = flight.newer) {
-      if (belongs(flight.slice)) count++;
-    }
-    return count;
-  }
 }

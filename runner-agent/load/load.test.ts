@@ -71,7 +71,6 @@ test("load goes on while replies are held, and a request stays in the window whe
   await until(() => held.length >= 30);
   const second = load.window("second");
   await sleep(120);
-  expect(first.overdue(100)).toBeGreaterThanOrEqual(30);
   expect(first.tally().requests).toBe(0);
   for (const reply of held) reply.writeHead(503).end();
   held = null;
@@ -201,7 +200,7 @@ test.runIf(has("openssl"))(
       reply.end("!");
     });
     const url = (await serve(null, server)).replace("http", "https");
-    expect((await total(url, { rate: 30, tls: { ca: cert } }, 30)).errors).toEqual({});
+    expect((await total(url, { rate: 30, ca: cert }, 30)).errors).toEqual({});
     expect(reused).toBe(true);
     expect(Object.keys((await total(url, { rate: 30 }, 3)).errors)).toEqual(["DEPTH_ZERO_SELF_SIGNED_CERT"]);
   },

@@ -34,13 +34,10 @@ export function startLoad(options: LoadOptions): Load {
   const now = () => performance.now() - start;
   const sender = new Sender(options, now);
   const start = performance.now();
-  const timeline = new Timeline(options, {
-    now,
-    overdue: (ms, belongs) => sender.flights.countDueBefore(now() - ms, belongs),
-  });
+  const timeline = new Timeline(options, now);
   const dueAt = (index: number) => (index * 1e3) / options.rate;
   const maxLag = Math.min(MAX_LAG_MS, options.timeoutMs);
-  let current = timeline.open(options.window ?? "warmup");
+  let current = timeline.open("warmup");
   let next = 0;
   let end = Infinity;
   let timer: NodeJS.Timeout | undefined;

@@ -3,7 +3,6 @@ import { type ConnectionOptions, connect as connectTls, createSecureContext } fr
 import { BodySearch } from "./body.ts";
 import { ReplyReader } from "./reply.ts";
 import type { EncodedRequest } from "./requests.ts";
-import type { LoadOptions } from "./types.ts";
 
 // Under the shortest common keep-alive (Gunicorn's 2 s). A request that crossed the server's close would fail through
 // no fault of the service, and it is never retried: that would hide real resets and repeat writes.
@@ -82,12 +81,12 @@ export class Pool {
   private readonly idle: Connection[] = [];
   private readonly open: (received: (length: number) => boolean) => Socket;
 
-  constructor(url: URL, { ca, rejectUnauthorized = true }: LoadOptions["tls"] = {}) {
+  constructor(url: URL, ca?: string) {
     const secure = url.protocol === "https:";
     const host = url.hostname.replace(/^\[|\]$/g, "");
     const address = { host, port: Number(url.port || (secure ? 443 : 80)) };
     const tls: ConnectionOptions | null = secure
-      ? { secureContext: createSecureContext({ ca }), rejectUnauthorized, servername: isIP(host) ? undefined : host }
+      ? { secureContext: createSecureContext({ ca }), servername: isIP(host) ? undefined : host }
       : null;
     this.open = (callback) => {
       const options = { ...address, onread: { buffer: inbox, callback } };

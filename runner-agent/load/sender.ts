@@ -28,7 +28,7 @@ export class Sender {
     this.now = now;
     this.lastSecond = new LastSecond(options.thresholds ?? []);
     const routes = options.requests.map(encodeRequest).map((request) => {
-      const pool = this.pools.get(request.url.origin) ?? new Pool(request.url, options.tls);
+      const pool = this.pools.get(request.url.origin) ?? new Pool(request.url, options.ca);
       this.pools.set(request.url.origin, pool);
       return { request, pool };
     });

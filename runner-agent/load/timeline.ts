@@ -23,21 +23,16 @@ interface Span extends WindowOptions {
   resolve(total: Tally): void;
 }
 
-interface Clock {
-  now(): number;
-  overdue(ms: number, belongs: (slice: Slice) => boolean): number;
-}
-
 /** Cuts time into windows and slices, and delivers each in order once it is complete. It keeps only unfinished ones. */
 export class Timeline {
   private readonly windows: Span[] = [];
   private readonly slices: Slice[] = [];
   private readonly options: LoadOptions;
-  private readonly clock: Clock;
+  private readonly now: () => number;
 
-  constructor(options: LoadOptions, clock: Clock) {
+  constructor(options: LoadOptions, now: () => number) {
     this.options = options;
-    this.clock = clock;
+    this.now = now;
   }
 
   get finished(): boolean {
@@ -48,7 +43,7 @@ export class Timeline {
   close(): number {
     const last = this.windows.at(-1);
     if (!last) return 0;
-    last.end = Math.min(last.end, Math.floor(this.clock.now()) + 1);
+    last.end = Math.min(last.end, Math.floor(this.now()) + 1);
     for (const slice of this.slices) if (slice.window === last) slice.to = Math.min(slice.to, last.end);
     return last.end;
   }
@@ -62,9 +57,9 @@ export class Timeline {
     const belongs = (slice: Slice) => slice.window === span;
     const tally = () => ({
       ...mergeTallies([span.total, ...this.slices.filter(belongs).map(({ recorder }) => recorder.snapshot(0))]),
-      duration_ms: Math.max(0, Math.min(span.end, this.clock.now()) - offsetMs),
+      duration_ms: Math.max(0, Math.min(span.end, this.now()) - offsetMs),
     });
-    const handle = { name, offsetMs, done, tally, overdue: (ms: number) => this.clock.overdue(ms, belongs) };
+    const handle = { name, offsetMs, done, tally };
     const span: Span = { ...options, handle, end: Infinity, sliced: offsetMs, total: mergeTallies([]), resolve };
     this.windows.push(span);
     return handle;

@@ -24,10 +24,8 @@ export interface LoadOptions {
   thresholds?: number[];
   /** Past this many at once, a request is dropped and counted. */
   maxConnections?: number;
-  /** A private certificate authority in PEM, or `rejectUnauthorized: false`. */
-  tls?: { ca?: string; rejectUnauthorized?: boolean };
-  /** The name of the first window; `warmup` by default. */
-  window?: string;
+  /** A certificate authority in PEM, in place of the default ones. */
+  ca?: string;
   /** Called in order of time for every slice of every window, once all of its requests have ended. */
   onSample?(sample: LoadSample): void;
 }
@@ -48,12 +46,10 @@ export interface LoadWindow {
   readonly done: Promise<Tally>;
   /** What has ended so far. Fast requests end first, so it flatters; samples do not. */
   tally(): Tally;
-  /** How many of its requests are still open more than `ms` after they were due. */
-  overdue(ms: number): number;
 }
 
 export interface Load {
-  /** The window that is open. */
+  /** The window that is open. The first is `warmup`. */
   readonly current: LoadWindow;
   /** Closes the open window and opens another, at this instant. */
   window(name: string, options?: WindowOptions): LoadWindow;

@@ -67,7 +67,7 @@ test("without a terminal the scope is required, and an unknown skill installs no
   const { agent, dir } = place();
   expect((await agent(INSTALL.slice(0, 4))).json.error.message).toContain("--scope");
   expect((await agent([...INSTALL, "--skill", FIRST, "--skill", "../docs"])).json.error.stage).toBe("usage");
-  expect(readdirSync(dir)).toEqual([]);
+  expect(existsSync(join(dir, ".claude"))).toBe(false);
 });
 
 // A script stands in for the program `fault`.

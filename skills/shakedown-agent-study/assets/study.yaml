@@ -1,6 +1,6 @@
 name: shell-fails-twice
 description: The agent finishes its task although its shell fails twice on the way.
-agent: claude -p "Make npm test pass, without changing the tests." --dangerously-skip-permissions # it is in a sandbox
+agent: claude -p "Make npm test pass, without changing the tests." --permission-mode bypassPermissions # it is in a sandbox
 verify: npm test
 repeat: 3
 faults:
