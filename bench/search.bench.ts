@@ -2,7 +2,15 @@
 import { randomInt } from "node:crypto";
 import { seeded } from "../app/core/random.ts";
 import { inLanes, measuredRun } from "../test/service/measured-run.ts";
-import { brackets, DELAY_SEARCH, fullStudy, givesUpAfter, planOf, plantLimit, simulate } from "../test/service/simulate.ts";
+import {
+  brackets,
+  DELAY_SEARCH,
+  fullStudy,
+  givesUpAfter,
+  planOf,
+  plantLimit,
+  simulate,
+} from "../test/service/simulate.ts";
 import { median, row, SMOKE } from "./harness.ts";
 
 const seed = Number(process.env.BENCH_SEED ?? randomInt(1e9));
@@ -35,7 +43,10 @@ async function bisect(limit) {
 
 const limits = Array.from({ length: SMOKE ? 1 : 6 }, () => Math.round(plantLimit(random)));
 const [searches, separate] = await Promise.all([
-  inLanes(2, limits.map((limit) => () => measuredRun(studyOf(limit, { ...delayOf(FROM), search: DELAY_SEARCH })))),
+  inLanes(
+    2,
+    limits.map((limit) => () => measuredRun(studyOf(limit, { ...delayOf(FROM), search: DELAY_SEARCH }))),
+  ),
   bisect(limits[0]),
 ]);
 
@@ -44,13 +55,29 @@ const planted = Array.from({ length: SMOKE ? 10 : 500 }, () => plantLimit(random
 const found = planted.filter((limit) => brackets(simulate(plan, givesUpAfter(limit, random)).report, limit));
 const foundForReal = searches.filter(({ report }, index) => brackets(report, limits[index], OVERHEAD_MS));
 const coverage = { unit: "searches", against: "all", atLeast: 0.95 };
-row({ name: "Range holds the planted limit within 10%, simulated", ours: found.length, baseline: planted.length, ...coverage });
-row({ name: "Range holds the planted limit within 10%, real runs", ours: foundForReal.length, baseline: limits.length, ...coverage });
+row({
+  name: "Range holds the planted limit within 10%, simulated",
+  ours: found.length,
+  baseline: planted.length,
+  ...coverage,
+});
+row({
+  name: "Range holds the planted limit within 10%, real runs",
+  ours: foundForReal.length,
+  baseline: limits.length,
+  ...coverage,
+});
 
 // A whole sweep takes ten minutes, so its time is one start-up and the measured cost of a step, times its steps.
-const stepSeconds = median(separate.map(({ report }) => (report.windows.inject.duration_ms + 2 * report.windows.recovery.duration_ms) / 1e3));
+const stepSeconds = median(
+  separate.map(({ report }) => (report.windows.inject.duration_ms + 2 * report.windows.recovery.duration_ms) / 1e3),
+);
 const sweepTo = (ms) => separate[0].seconds + stepSeconds * Math.ceil(Math.log(ms / FROM) / Math.log(STEP));
-const timed = { name: "Search from 10 ms to 2 s at 10%", unit: "s", ours: median(searches.map(({ seconds }) => seconds)) };
+const timed = {
+  name: "Search from 10 ms to 2 s at 10%",
+  unit: "s",
+  ours: median(searches.map(({ seconds }) => seconds)),
+};
 row({ ...timed, baseline: sweepTo(TO), against: "a sweep in 10% steps, computed from measured steps", atMost: 0.1 });
 row({ ...timed, baseline: median(limits.map(sweepTo)), against: "that sweep, stopped at the first break" });
 const bisection = separate.reduce((sum, { seconds }) => sum + seconds, 0);

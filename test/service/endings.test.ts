@@ -64,7 +64,7 @@ test("a cancel in repetition 2 of 10 lifts the fault, and no third begins", asyn
   });
   const run = folder.begin();
   await folder.reached("fault.armed", ({ repetition }) => repetition === 2);
-  const runId = /run_\w+/.exec((await folder.agent(["list"])).stdout)[0];
+  const runId = (await folder.agent(["list"])).json.items[0].latest_run.run_id;
   await folder.agent(["cancel", runId]);
   const { json } = await run.done;
   expect(json).toMatchObject({ outcome: "interrupted", interrupted_by: { kind: "cancel" } });

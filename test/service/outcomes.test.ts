@@ -52,6 +52,13 @@ test("deviated: a check fails, and its output says why", async () => {
   expect(report.verdict).toContain('the check "books" failed: 3 orders doubled');
 });
 
+test("deviated: errors sent with status 200 count as failures, given expect", async () => {
+  const load = { url: "http://${services.shop.address}/", rate: 100, timeout: "20s", expect: { lacks: "errors" } };
+  const { report } = await study({ env: { FLAWS: "always-200" }, load });
+  expect(report.outcome).toBe("deviated");
+  expect(report.verdict).toContain("wrong-body");
+});
+
 test("baseline-not-met: nothing is injected, and no stop rule takes the blame", async () => {
   const { report, events } = await study({ stop_when: "successRate < 20", repeat: 3 }, { files: { broken: "" } });
   expect(report).toMatchObject({

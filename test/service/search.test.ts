@@ -50,15 +50,15 @@ test("explore ranks the findings, restarts what did not recover, and each findin
       .filter((row) => row.outcome === outcome)
       .map(({ type }) => type)
       .sort();
-  expect(typesThat("deviated")).toEqual(["lost_reply", "refuse", "reset"]);
-  expect(typesThat("passed")).toEqual(["blackhole", "latency", "stall"]);
-  expect(report.matrix.map(({ study }) => study !== null)).toEqual([true, true, true, false, false, false]);
+  expect(typesThat("deviated")).toEqual(["lost_reply", "refuse", "reset", "stall"]);
+  expect(typesThat("passed")).toEqual(["blackhole", "latency"]);
+  expect(report.matrix.map(({ study }) => study !== null)).toEqual([true, true, true, true, false, false]);
   expect(report.matrix[0]).toMatchObject({
     proxy: "store",
     recovered: false,
     verdict: expect.stringContaining("shop exited with 9"),
   });
-  expect(pids()).toHaveLength(3);
+  expect(pids()).toHaveLength(4);
 
   expect(report.matrix[0].study).not.toContain("literal-token");
   write("finding.yaml", report.matrix[0].study.replace("baseline: 400ms", "baseline: 2s"));
@@ -72,4 +72,14 @@ test("explore does not let a breaker that one failure opened hide the next", asy
     { verb: "explore" },
   );
   expect(report.verdict).toMatch(/^It held under all 6 standard failures/);
+});
+
+test("a finding stands when the services cannot be restarted after it", async () => {
+  const shop = { command: "test ! -e started.log && exec node shop.mjs" };
+  const { report } = await study({ env: { FLAWS: "fallback,crashes", TIMEOUT: 200 }, shop }, { verb: "explore" });
+  expect(report).toMatchObject({
+    outcome: "deviated",
+    matrix: { 0: { type: "reset" }, 1: { verdict: "It was not tried." } },
+  });
+  expect(report.warnings.at(-1).message).toContain("could not be restarted");
 });

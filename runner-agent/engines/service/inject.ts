@@ -47,7 +47,7 @@ export class Injection {
         if (await run.wait(start + moment - run.now(), cut.signal)) break;
         const began = run.now();
         if (spans.some(([, to]) => to === moment)) meter.settle();
-        for (const [index, fault] of faults) if (liftsAt(fault, inject) === moment && !lingers(fault)) this.lift(index);
+        this.lift((fault) => liftsAt(fault, inject) === moment && !lingers(fault));
         for (const [index, fault] of faults.filter(([, { at }]) => at === moment)) {
           await this.arm(index, fault, liftsAt(fault, inject) - moment);
         }
@@ -61,7 +61,7 @@ export class Injection {
       if (cut.signal.aborted) meter.settle();
       else if (this.on.size > 0) await run.until(Promise.all(windows), lingerMs(run.spec));
     } finally {
-      for (const index of this.on.keys()) this.lift(index);
+      this.lift(() => true);
       await Promise.all(this.lifts);
     }
     const early = cut.signal.aborted;
@@ -71,21 +71,25 @@ export class Injection {
 
   private async arm(index: number, fault: Fault, durationMs: number): Promise<void> {
     const { run } = this;
-    // One fault on a service may follow another at the same moment.
-    if ("service" in fault) await Promise.all(this.lifts);
+    // One fault may follow another on the same thing, whose undo must not undo this one.
+    if (!("proxy" in fault)) await run.during(Promise.all(this.lifts));
     run.context.signal.throwIfAborted();
     this.on.set(index, { fault, armed: await arm(run, this.stack, fault, index, durationMs) });
     run.record("fault.armed", { fault: index, offset_ms: run.now(), label: describeFault(fault) });
   }
 
-  private lift(index: number): void {
+  /** Other faults are lifted at once. Undo commands may depend on that and on each other, so they follow, last first. */
+  private lift(due: (fault: Fault) => boolean): void {
     const { run } = this;
-    const lifting = this.on.get(index)?.armed.lift();
-    this.on.delete(index);
-    if (lifting)
+    const chosen = [...this.on].filter(([, { fault }]) => due(fault)).reverse();
+    chosen.sort(([, a], [, b]) => Number(a.fault.type === "command") - Number(b.fault.type === "command"));
+    for (const [index, { fault, armed }] of chosen) {
+      this.on.delete(index);
+      const lifting = fault.type === "command" ? Promise.all(this.lifts).then(armed.lift) : armed.lift();
       this.lifts.push(
         lifting.then((effect) => run.record("fault.lifted", { fault: index, offset_ms: run.now(), ...effect })),
       );
+    }
   }
 
   /** In a search, ends the trial as soon as it is decided, provided that its faults have landed. */

@@ -1,3 +1,4 @@
+import { Refusal } from "../../../app/core/errors.ts";
 import { idleMs } from "../../../app/core/kinds/service/describe.ts";
 import type { Traffic, TrialPlan } from "../../../app/core/kinds/service/events.ts";
 import { describeFault } from "../../../app/core/kinds/service/faults.ts";
@@ -34,6 +35,12 @@ export class Repetition {
       const held = await repetition.baseline();
       if (held) await work(repetition);
       return held;
+    } catch (error) {
+      // Services that cannot come back after a trial are part of its finding, and must not bury it under an error.
+      const restart = (run.spec.search || run.spec.explore) && run.trials > 0 && !repetition;
+      if (!restart || !(error instanceof Refusal)) throw error;
+      run.record("service.down", { service: "The services", message: `could not be restarted. ${error.message}` });
+      return false;
     } finally {
       await repetition?.meter.abort();
       await stack.stop();

@@ -53,5 +53,6 @@ async function sell() {
 
 createServer(async (request, reply) => {
   if (request.url === "/stats") return reply.end(JSON.stringify({ store: { failures } }));
-  reply.writeHead(request.url === "/health" ? 200 : await sell()).end();
+  const status = request.url === "/health" ? 200 : await sell();
+  reply.writeHead(has("always-200") ? 200 : status).end(status === 200 ? "sold" : "errors");
 }).listen(PORT, "127.0.0.1");

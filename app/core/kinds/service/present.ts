@@ -6,6 +6,7 @@ import { lastAtEachValue, searchCharts, timeCharts } from "./charts.ts";
 import { formatAmount } from "./parameters.ts";
 import { percent } from "./predicates.ts";
 import type { Figures, MatrixRow, SearchReport, Sections } from "./sections.ts";
+import { together } from "./sequential.ts";
 import { recoveredIn } from "./verdict.ts";
 
 const NONE = "-";
@@ -28,9 +29,12 @@ const cellsOf = ({ requests, successRate, p95, hits, recovered, recovery_ms }: F
 
 function windowTable({ windows }: Sections): Block[] {
   const rows = WINDOWS.filter((name) => windows[name].requests !== null).map((name) => {
-    const { requests, signals, status } = windows[name];
+    const { requests, signals, predicates } = windows[name];
     const latencies = [signals.p50, signals.p95, signals.p99].map((ms) => or(ms, formatDuration));
-    return { cells: [name, or(requests), or(signals.successRate, rate), ...latencies], status: status ?? "undecided" };
+    return {
+      cells: [name, or(requests), or(signals.successRate, rate), ...latencies],
+      status: together(predicates.map(({ status }) => status)),
+    };
   });
   return rows.length > 0
     ? [{ type: "table", title: "Windows", columns: ["Window", "Requests", "Success", "p50", "p95", "p99"], rows }]

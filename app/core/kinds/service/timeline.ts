@@ -88,7 +88,8 @@ export function timelines({ all }: Evidence, signals: readonly string[]): Timeli
       armed.map(({ fault, offset_ms, label }) => ({
         from_ms: offset_ms,
         to_ms:
-          lifted.find((lift) => lift.fault === fault)?.offset_ms ?? Math.max(offset_ms, samples.at(-1)?.offset_ms ?? 0),
+          lifted.find((lift) => lift.fault === fault)?.offset_ms ??
+          Math.max(offset_ms, ...samples.slice(-1).map((last) => last.offset_ms + last.duration_ms)),
         label,
       })),
     ),
