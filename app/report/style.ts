@@ -49,7 +49,7 @@ details.card { padding-block: 12px } summary { cursor: pointer } summary h2 { di
 .facts > div { display: grid; grid-template-columns: minmax(84px, min(26%, 190px)) 1fr; gap: 16px; padding: 4px 0 }
 dt { color: var(--soft) } dd, td, .checks p, .notes li { white-space: pre-line }
 dd code { font-size: 12px }
-.notes { padding-left: 18px } .notes li + li, .notes pre { margin-top: 6px } .notes code { display: inline-block; color: var(--soft); font-size: 11.5px }
+.notes { padding-left: 18px } .notes li + li, .notes pre { margin-top: 6px } .notes code { display: inline-block; max-width: 100%; color: var(--soft); font-size: 11.5px }
 .checks { list-style: none; padding: 0 }
 .checks li { display: flex; flex-wrap: wrap; gap: 4px 12px; padding: 10px 0; border-top: 1px solid var(--line) }
 .checks li:last-child { padding-bottom: 0 } .checks .icon { margin-top: 2px } .checks div { flex: 1 } .checks p { color: var(--soft) }
@@ -74,7 +74,7 @@ line.noise { stroke: var(--tone); stroke-width: 9; stroke-linecap: round; opacit
 .legend { display: flex; flex-wrap: wrap; gap: 2px 14px; list-style: none; padding: 0 }
 .legend li::before { content: ""; display: inline-block; width: 12px; margin-right: 5px; vertical-align: middle; border-top: 2px solid var(--tone) }
 .legend .limit::before { border-top: 2px dotted var(--broken) } .legend .span::before { border-top: 10px solid var(--amber); opacity: .35 }
-.interval { width: 240px; height: 44px }
+.interval { width: 240px; height: 44px; overflow: hidden }
 .interval .track { stroke: var(--line); stroke-width: 2 } .interval .mark { stroke: var(--ink); stroke-width: 1.5 }
 .interval .range { stroke: var(--tone); stroke-width: 8; stroke-linecap: round; opacity: .35 }
 .interval .value { fill: var(--tone); font-weight: 600 }
