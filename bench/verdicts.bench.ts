@@ -17,8 +17,11 @@ const times = (count, each) => Array.from({ length: SMOKE ? 2 : count }, each);
 const count = (runs, outcome) => runs.filter(({ report }) => report.outcome === outcome).length;
 
 async function rows(how, sound, missing, pairs) {
-  const alarms = (await Promise.all(pairs.map(([a, b]) => compareRuns(a, b)))).filter(({ exit_code }) => exit_code !== 0);
-  const share = (name, ours, baseline, unit, atMost) => row({ name: `${name}, ${how}`, unit, ours, baseline, against: "all", atMost });
+  const alarms = (await Promise.all(pairs.map(([a, b]) => compareRuns(a, b)))).filter(
+    ({ exit_code }) => exit_code !== 0,
+  );
+  const share = (name, ours, baseline, unit, atMost) =>
+    row({ name: `${name}, ${how}`, unit, ours, baseline, against: "all", atMost });
   share("A sound service deviates", count(sound, "deviated"), sound.length, "runs", 0.01);
   share("Unchanged code compares as worse, or cannot be compared", alarms.length, pairs.length, "comparisons", 0.01);
   share("A service at 98.95% passes a threshold of 99%", count(missing, "passed"), missing.length, "runs", 0.05);
@@ -33,5 +36,10 @@ const everyPair = sound.flatMap((a) => sound.filter((b) => b !== a).map((b) => [
 const plan = planOf(fullStudy({ windows }));
 const simulated = (share) => times(1000, () => ({ plan, report: simulate(plan, failsAt(share, random)).report }));
 const modelled = simulated(SOUND);
-await rows("simulated", modelled, simulated(MISSING), modelled.slice(1).map((run, index) => [modelled[index], run]));
+await rows(
+  "simulated",
+  modelled,
+  simulated(MISSING),
+  modelled.slice(1).map((run, index) => [modelled[index], run]),
+);
 await rows("real runs", sound, runs.slice(sound.length), everyPair);

@@ -49,7 +49,7 @@ export interface Child {
   /** Its last lines of output, redacted, for an error message. */
   tail(): string;
   /** The live processes that it consists of, with their `ps` state letter (`T` is stopped). */
-  members(): { pid: number; state: string }[];
+  members(): { pid: number; name: string; state: string }[];
   /** Signals all of its processes. */
   kill(signal: NodeJS.Signals): void;
   /** Signals it once (SIGTERM by default), kills it after the grace (10 s), and resolves when all of it is gone. */

@@ -63,3 +63,14 @@ test("a mistake in the file is shown at its line, and nothing starts", async () 
   expect(json.error).toMatchObject({ line: 4, column: 5, message: expect.stringContaining('Did you mean "command"?') });
   expect(folder.pids()).toEqual([]);
 });
+
+test.each([
+  [{ shop: { command: "no-such-program --port $PORT" } }, "missing-program"],
+  [{ shop: { env_file: ".env" } }, "missing-file"],
+  [{ env: { KEY: "${env.NOT_SET_ANYWHERE}" } }, "missing-secret"],
+  [{ shop: { command: "cd . && exec node shop.mjs" } }, undefined],
+])("validate tells what this machine lacks for %j, unless it is asked for the schema only", async (changes, type) => {
+  const folder = shop(changes);
+  expect((await folder.agent(["validate", "study.json"])).json.error?.type).toBe(type);
+  expect((await folder.agent(["validate", "study.json", "--schema-only"])).json.valid).toBe(true);
+});

@@ -96,7 +96,8 @@ function armCommand(run: Run, fault: CommandFault): Armed {
 
 async function frozen(child: Child): Promise<boolean> {
   for (let attempt = 0; attempt < 50; attempt++) {
-    const live = child.members().filter(({ state }) => state !== "Z");
+    // A sandbox's own processes are never signalled.
+    const live = child.members().filter(({ name, state }) => name !== "bwrap" && state !== "Z");
     if (live.length > 0 && live.every(({ state }) => /^t/i.test(state))) return true;
     // One of its processes may have forked as the signal came.
     child.kill("SIGSTOP");

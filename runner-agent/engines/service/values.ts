@@ -22,6 +22,12 @@ export interface Address {
 
 const missing = (message: string) => new Refusal({ stage: "start", type: "missing-secret", message });
 
+export function secretsIn(spec: Spec): Reference[] {
+  const references: Reference[][] = [];
+  mapValues({ ...spec, name: "", hypothesis: "" }, (leaf) => references.push(referencesIn(String(leaf))));
+  return references.flat().filter(({ scope }) => scope === "env" || scope === "file");
+}
+
 /** Fills in a study's references. */
 export class Values {
   readonly services = new Map<string, Address>();
@@ -33,11 +39,7 @@ export class Values {
   constructor(spec: Spec, context: Pick<UndoContext, "secret" | "conceal">) {
     this.vars = spec.vars;
     this.context = context;
-    mapValues({ ...spec, name: "", hypothesis: "" }, (leaf) => {
-      for (const reference of referencesIn(String(leaf))) {
-        if (reference.scope === "env" || reference.scope === "file") this.of(reference);
-      }
-    });
+    for (const reference of secretsIn(spec)) this.of(reference);
   }
 
   text(text: string): string {

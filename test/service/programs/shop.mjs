@@ -14,7 +14,8 @@ function client(port) {
     const [socket, waiting] = [connect({ host: "127.0.0.1", port, noDelay: true }), []];
     createInterface({ input: socket })
       .on("line", () => waiting.shift()(true))
-      .on("error", () => has("crashes") && process.exit(9));
+      .on("error", () => {});
+    socket.on("error", () => has("crashes") && process.exit(9));
     socket.on("close", () => {
       link = null;
       for (const answer of waiting) answer(false);

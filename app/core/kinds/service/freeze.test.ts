@@ -44,6 +44,13 @@ name: checkout
   expect((await scoped(STUDY.replace("400ms", "401ms"))).plan_hash).not.toBe(plan_hash);
 });
 
+test("accents in a name hash alike however they are encoded", async () => {
+  const [composed, decomposed] = await Promise.all(
+    ["NFC", "NFD"].map((form) => changed({ name: "café".normalize(form) })),
+  );
+  expect(decomposed.plan_hash).toBe(composed.plan_hash);
+});
+
 test.each([
   [{ fault: [] }, /fault: unknown key. Did you mean "faults"/],
   [latency({ proxy: "cach" }), /no proxy "cach". Did you mean "cache"/],

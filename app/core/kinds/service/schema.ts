@@ -114,8 +114,8 @@ const Search = z.strictObject({
 /** A service study, as it is written. */
 export const ServiceFile = z.strictObject({
   $schema: z.string().optional(),
-  name: z.string().trim().min(1).max(200),
-  hypothesis: z.string().trim().max(2000).optional(),
+  name: z.string().trim().normalize().min(1).max(200),
+  hypothesis: z.string().trim().normalize().max(2000).optional(),
   vars: z.record(Name, Text).default({}),
   setup: listOf(Command).default([]),
   services: z.record(Name, Service).default({}),
