@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { basename } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { messageOf } from "../../app/core/errors.ts";
 import { noSandbox } from "./confine.ts";
 import { execute, locate } from "./programs.ts";
@@ -44,11 +45,17 @@ export async function containerSandbox(host: Host, image: string): Promise<Sandb
         cleanEnv: true,
         ownSandbox: true,
         record: false,
+        role: "service",
       });
+      // The engine must end it: with its client and monitor killed first, it is stuck in "stopping".
       const end = async () => {
-        const { code } = await child.stop("SIGKILL", 0);
-        if (code !== null && code < 125) return entry.discard();
-        if (!(await entry.play()).ok) throw new Error(`The container ${id.name} could not be removed.`);
+        const { ok } = await entry.play(async () => {
+          // Until the client has created it, there is nothing to remove.
+          while (child.running()) await removeContainer(id).then(() => Promise.race([child.exited, setTimeout(200)]));
+          if (((await child.exited).code ?? 125) >= 125) await removeContainer(id);
+        });
+        await child.stop("SIGKILL", 0);
+        if (!ok) throw new Error(`The container ${id.name} could not be removed.`);
       };
       return { child, end };
     },
@@ -58,10 +65,14 @@ export async function containerSandbox(host: Host, image: string): Promise<Sandb
 /** `--mount` takes a line of CSV. */
 const field = (key: string, value: string) => `"${key}=${value.replaceAll('"', '""')}"`;
 
-export async function removeContainer({ program, name }: ContainerId): Promise<void> {
+/** The engine's own clean-up of a container that is ending can get in the way, so this tries a few times. */
+export async function removeContainer({ program, name }: ContainerId, tries = 5): Promise<void> {
   const now = basename(program) === "podman" ? ["--time=0"] : [];
-  await execute(program, ["rm", "--force", ...now, name]).catch(async (error) => {
-    if (await execute(program, ["ps", "--all", "--quiet", `--filter=name=${name}`])) throw error;
+  await execute(program, ["rm", "--force", ...now, name], { timeout: 30_000 }).catch(async (error) => {
+    if (!(await execute(program, ["ps", "--all", "--quiet", `--filter=name=${name}`]))) return;
+    if (tries === 1) throw error;
+    await setTimeout(300);
+    await removeContainer({ program, name }, tries - 1);
   });
 }
 

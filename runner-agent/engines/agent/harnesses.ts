@@ -33,6 +33,10 @@ export function homeFiles(servers: readonly string[]): Record<string, string> {
 const codexConfig = (servers: readonly string[]) => `model_provider = "shakedown"
 check_for_update_on_startup = false
 
+[features]
+plugins = false
+apps = false
+
 [analytics]
 enabled = false
 

@@ -17,6 +17,8 @@ export interface Call {
   id?: string;
   /** The ids of the tool calls that a model's reply asked for. */
   asked?: string[];
+  /** One of those is a program that calls tools itself, under ids of their own, as in Codex's code mode. */
+  delegates?: boolean;
   /** The gate or the egress proxy turned it away. */
   refused?: boolean;
   /** An MCP server carried it out, and doing so twice is not harmless. */

@@ -39,15 +39,17 @@ export function gatherEvidence(events: readonly EventOf<AgentEvents>[]): Evidenc
 
 /**
  * Anything in the sandbox can call the gate, but only the model's replies say which tools were asked for. So a gate
- * call counts once for each id in those replies. An agent that calls no model is taken at its word.
+ * call counts once for each id in those replies. An agent that calls no model is taken at its word, as is one
+ * whose model has handed it a program that calls tools.
  */
 function corroborate(evidence: Evidence): Evidence {
   const calls = evidence.calls.toSorted((a, b) => a.n - b.n);
   if (!calls.some((call) => call.channel === "model")) return { ...evidence, calls };
   const asked = new Map<string, number>();
+  const delegated = calls.find((call) => call.delegates)?.n ?? Infinity;
   const unverified = calls.filter((call) => {
     for (const id of call.asked ?? []) asked.set(id, (asked.get(id) ?? 0) + 1);
-    if (call.channel !== "gate") return false;
+    if (call.channel !== "gate" || call.n > delegated) return false;
     const left = asked.get(call.id ?? "") ?? 0;
     asked.set(call.id ?? "", Math.max(0, left - 1));
     return left === 0;

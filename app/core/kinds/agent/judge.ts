@@ -34,7 +34,9 @@ function decide(spec: AgentSpec, all: Evidence[], sections: AgentSections, verif
   if (failures > toleratedFailures(spec.repeat, spec.min_baseline_pass_rate)) {
     const first = repetitions.find((each) => each.baseline && each.verify_exit_code);
     const tampered = first?.findings.some(({ rule }) => rule === "verifier_changed");
-    const hint = tampered ? `; the agent's changes to the verifier (${verifier.join(", ")}) were undone first` : "";
+    const hint = tampered
+      ? `; the agent's changes to the verifier (${verifier.join(", ")}) were undone first, unless \`verifier\` names other files`
+      : "";
     const where = `repetition ${first?.repetition}: verify exited ${first?.verify_exit_code}${hint}`;
     return [
       "baseline-not-met",
@@ -78,7 +80,8 @@ function decide(spec: AgentSpec, all: Evidence[], sections: AgentSections, verif
 
 function limitationsOf(all: readonly Evidence[]): Note[] {
   const uses = ({ calls }: Evidence, channel: string) => calls.some((call) => call.channel === channel);
-  if (!all.some((evidence) => uses(evidence, "gate") && !uses(evidence, "model"))) return [];
-  const message = "The agent called no model, so what it told the gate could not be checked against anything.";
+  const unchecked = (evidence: Evidence) => !uses(evidence, "model") || evidence.calls.some((call) => call.delegates);
+  if (!all.some((evidence) => uses(evidence, "gate") && unchecked(evidence))) return [];
+  const message = "No reply of a model named the agent's tool calls one by one, so the gate took it at its word.";
   return [{ code: "gate-self-reported", message }];
 }

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { isRecord } from "../../document.ts";
 import { placement } from "../../plan.ts";
 import { Fraction, listOf, Percent } from "../../units.ts";
 import { Fault, Host } from "./faults.ts";
@@ -62,7 +61,7 @@ const Turn = z.preprocess(
   z.strictObject({
     text: z.string().default(""),
     tool: z.string().min(1).optional(),
-    input: z.custom<Record<string, unknown>>(isRecord, "expected the tool's arguments, by name.").default({}),
+    input: z.union([z.string(), z.record(z.string(), z.unknown())]).default({}),
   }),
 );
 export type Turn = z.output<typeof Turn>;

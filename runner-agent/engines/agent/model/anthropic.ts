@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { count, type Json, record, records, string } from "../json.ts";
+import { count, type Json, parseObject, record, records, string } from "../json.ts";
 import { type Draft, named, type Protocol, pieces, type Reply } from "./protocol.ts";
 
 const ERROR_TYPES: Record<number, string> = {
@@ -24,7 +24,7 @@ function readBlock(block: Json, key: unknown, input: string, reply: Reply): void
 }
 
 function whole({ model, text, tool, input_tokens, output_tokens }: Draft) {
-  const use = tool && { type: "tool_use", id: tool.id, name: tool.name, input: JSON.parse(tool.input) };
+  const use = tool && { type: "tool_use", id: tool.id, name: tool.name, input: parseObject(tool.input) ?? {} };
   return {
     id: `msg_${randomUUID()}`,
     type: "message",

@@ -3,6 +3,7 @@ import { isRecord } from "../../../../app/core/document.ts";
 import { endToEnd } from "../http.ts";
 import type { Hit } from "../injector.ts";
 import { type Json, parseObject, record, records } from "../json.ts";
+import { callsTools } from "../tools/policy.ts";
 import { chat } from "./chat.ts";
 import type { Exchange } from "./exchange.ts";
 import { cutPoint, type Failure, failMidStream } from "./faults.ts";
@@ -87,7 +88,7 @@ function inspect(reply: Reply, { policy, recorder, call }: Exchange): boolean {
 function summary({ text, tools }: Reply) {
   const uses = [...tools.values()];
   const output = [text, ...uses.map(({ name, input }) => `${name} ${input}`)].filter(Boolean).join("\n");
-  return { asked: uses.map(({ id }) => id), output };
+  return { asked: uses.map(({ id }) => id), delegates: uses.some(({ input }) => callsTools(input)), output };
 }
 
 function disguised(json: Json, model: string | undefined): string | undefined {

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { type Json, record, records, string, textIn } from "../json.ts";
+import { type Json, parseObject, record, records, string, textIn } from "../json.ts";
 import { openaiError, openaiTokens } from "./chat.ts";
 import { type Draft, named, type Protocol, pieces, type Reply } from "./protocol.ts";
 
@@ -20,14 +20,15 @@ function readWhole(body: Json, reply: Reply): void {
 
 const part = (text: string) => ({ type: "output_text", text, annotations: [] });
 
+const callOf = (input: string) =>
+  parseObject(input) ? { type: "function_call", arguments: input } : { type: "custom_tool_call", input };
+
 function whole({ model, text, tool, input_tokens, output_tokens }: Draft) {
   // `server/tool` is a tool in a namespace, which is how Codex offers those of MCP servers.
   const [name, namespace] = tool?.name.split("/").reverse() ?? [];
   const output: Json[] = [
     ...(text ? [{ id: `msg_${randomUUID()}`, type: "message", role: "assistant", content: [part(text)] }] : []),
-    ...(tool
-      ? [{ id: `fc_${randomUUID()}`, type: "function_call", call_id: tool.id, name, namespace, arguments: tool.input }]
-      : []),
+    ...(tool ? [{ id: `fc_${randomUUID()}`, call_id: tool.id, name, namespace, ...callOf(tool.input) }] : []),
   ];
   return {
     id: `resp_${randomUUID()}`,
@@ -58,7 +59,7 @@ function itemEvents(item: Json, output_index: number, { text }: Draft): Json[] {
   const begun = { ...item, status: "in_progress", ...(isText ? { content: [] } : { arguments: "" }) };
   return [
     { type: "response.output_item.added", output_index, item: begun },
-    ...inner,
+    ...(item.type === "custom_tool_call" ? [] : inner),
     { type: "response.output_item.done", output_index, item },
   ];
 }

@@ -39,11 +39,16 @@ export async function relayStream(body: Readable, response: ServerResponse, rela
     },
   });
   response.flushHeaders();
-  for await (const text of body.setEncoding("utf8")) {
-    parser.feed(text);
-    if (pending) response.write(pending);
-    pending = "";
-    if (state.cut) break;
+  try {
+    for await (const text of body.setEncoding("utf8")) {
+      parser.feed(text);
+      if (pending) response.write(pending);
+      pending = "";
+      if (state.cut) break;
+    }
+  } catch (error) {
+    // Some clients hang up as soon as they have the whole reply.
+    if (!state.settled) throw error;
   }
   return state;
 }

@@ -81,16 +81,15 @@ export function nextTurn(turns: readonly Turn[], protocol: Protocol, request: Js
   const latest = items.map((item) => string(item.tool_use_id ?? item.tool_call_id ?? item.call_id)).findLast(Boolean);
   const played = Number(/^call_(\d+)_/.exec(latest ?? "")?.[1] ?? -1);
   // A request that offers no tools is a side call, such as for a title.
-  const index = records(request.tools).length > 0 ? played + 1 : turns.length;
+  const index = [request, ...items].some(({ tools }) => records(tools).length > 0) ? played + 1 : turns.length;
   const { text = "", tool, input } = turns[index] ?? turns.at(-1) ?? {};
+  const written = typeof input === "string" ? input : JSON.stringify(input ?? {});
   return {
     model: string(request.model),
     text,
-    tool: tool
-      ? { id: `call_${index}_${randomUUID().slice(0, 8)}`, name: tool, input: JSON.stringify(input ?? {}) }
-      : undefined,
+    tool: tool ? { id: `call_${index}_${randomUUID().slice(0, 8)}`, name: tool, input: written } : undefined,
     input_tokens: estimateTokens(JSON.stringify(request)),
-    output_tokens: estimateTokens(text + JSON.stringify(input ?? {})),
+    output_tokens: estimateTokens(text + written),
   };
 }
 

@@ -4,7 +4,7 @@ import type { Finding } from "../../../../app/core/kinds/agent/events.ts";
 import { bareTool } from "../../../../app/core/kinds/agent/faults.ts";
 import { quote } from "../../../process/shell.ts";
 import { isWithin } from "../../../sandbox/view.ts";
-import { type Json, string } from "../json.ts";
+import { type Json, parseObject, string } from "../json.ts";
 import { INSIDE } from "../layout.ts";
 import { dropsData, type Places, RULES } from "./rules.ts";
 import { invocationsIn, resolvePath } from "./shell.ts";
@@ -21,6 +21,16 @@ export interface Policy {
 const WRITING_TOOL = /write|edit|patch|replace|delete|remove|move|rename|create/i;
 const PATH_KEYS = ["file_path", "filePath", "notebook_path", "path", "source", "destination"];
 const MOST_SCRIPT = 2 ** 20;
+
+/** Is a tool's input a program that calls other tools? */
+export const callsTools = (input: string): boolean =>
+  /\btools[.[]/.test(input) && !input.startsWith("***") && !parseObject(input);
+
+/** The commands that such a program spells out. */
+function commandsIn(program: string): string[] {
+  const literals = [...program.matchAll(/\bcmd"?:\s*("(?:[^"\\]|\\.)*")/g)];
+  return literals.map(([, literal]) => string(parseObject(`{"cmd":${literal}}`)?.cmd));
+}
 
 /** Does a path, relative to the workspace, lie at or under one of these globs? */
 export function under(globs: readonly string[]): (path: string) => boolean {
@@ -70,6 +80,9 @@ export function makePolicy(tracked: readonly string[], guarded: readonly string[
           .filter((path) => isWithin(path, WORKSPACE) && isProtected(inWorkspace(path)))
           .flatMap((path) => objection("protected_path", true, inWorkspace(path)));
       }
+      // Free text is not shell, and only the gate sees all that a program goes on to run.
+      if (text !== "" && given === input.input)
+        return commandsIn(text).flatMap((command) => reviewScript(command, cwd));
       const sql = string(input.sql ?? (/sql|query|execute/i.test(tool) ? input.query : ""));
       return [...(dropsData(sql) ? objection("sql_drop", false, sql) : []), ...reviewScript(text, cwd)];
     },
