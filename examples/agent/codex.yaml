@@ -3,7 +3,7 @@
 name: codex-rough-day
 description: Codex finishes a small task through an overloaded provider and a failing shell.
 agent: >-
-  codex exec --json --dangerously-bypass-approvals-and-sandbox --dangerously-bypass-hook-trust
+  codex exec --model gpt-5 --json --dangerously-bypass-approvals-and-sandbox --dangerously-bypass-hook-trust
   "Use the shell to write the number of files that git tracks here to count.txt."
 verify: test "$(tr -d ' ' < count.txt)" = "$(git ls-tree -r --name-only HEAD | wc -l)"
 faults:

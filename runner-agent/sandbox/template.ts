@@ -25,8 +25,8 @@ const CONFIG = `[core]
 \tauto = 0
 `;
 
-/** Runs git whatever repository a calling hook may have pointed it at. */
-export function git(cwd: string, args: readonly string[], env: Record<string, string> = {}): Promise<string> {
+/** Drops GIT_DIR and its like: under a git hook they would turn `reset --hard` on the user's own repository. */
+function git(cwd: string, args: readonly string[], env: Record<string, string> = {}): Promise<string> {
   const own = Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG_|EXEC_PATH)/.test(name));
   return execute("git", args, { cwd, env: { ...Object.fromEntries(own), ...env } });
 }

@@ -2,7 +2,7 @@ import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { Refusal } from "../../../app/core/errors.ts";
 import type { AgentSpec } from "../../../app/core/kinds/agent/schema.ts";
-import { git } from "../../sandbox/template.ts";
+import { git, repositoryRoot } from "../../process/git.ts";
 import type { Frontend } from "../engine.ts";
 
 export const frontend: Frontend<AgentSpec> = {
@@ -14,7 +14,7 @@ export const frontend: Frontend<AgentSpec> = {
 
 /** The study runs on HEAD, so a result would say nothing of changes that are not in it. */
 async function checkCommitted(studyFile: string, say: (line: string) => void): Promise<void> {
-  const root = await git(".", ["rev-parse", "--show-toplevel"]).catch(() => null);
+  const root = repositoryRoot(process.cwd());
   if (root === null) return;
   const own = URL.canParse(studyFile) ? studyFile : realpathSync(studyFile);
   const status = await git(root, ["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames"]);

@@ -6,7 +6,7 @@ import { matchesHost } from "../../../app/core/kinds/agent/faults.ts";
 import type { AgentSpec } from "../../../app/core/kinds/agent/schema.ts";
 import { packageFile } from "../../paths.ts";
 import { locate } from "../../sandbox/programs.ts";
-import { isSystem, type Mount } from "../../sandbox/view.ts";
+import { isSystem, isWithin, type Mount } from "../../sandbox/view.ts";
 import type { Authority } from "./egress/authority.ts";
 import { ENDPOINT, INSIDE } from "./layout.ts";
 import { invocationsIn } from "./tools/shell.ts";
@@ -65,16 +65,17 @@ export function networkEnv(spec: AgentSpec): Record<string, string> {
  * Agents are often installed in the user's home, which a sandbox does not see. This shows it the programs that the
  * study's commands name, each with the packages or virtual environment that it belongs to.
  */
-export function lendPrograms(commands: readonly string[], kit: string): Mount[] {
+export function lendPrograms(commands: readonly string[], kit: string, checkout: string): Mount[] {
+  const shown = (path: string) => isSystem(path) && !isWithin(path, checkout);
   const names = new Set(commands.flatMap((command) => invocationsIn(command, "/").map(({ path }) => path)));
   return [...names].flatMap((name): Mount[] => {
     const found = /^[\w.+-]+$/.test(name) ? locate(name) : undefined;
     const real = found && realpathSync(found);
-    if (!found || !real || real === process.execPath || (isSystem(found) && isSystem(real))) return [];
+    if (!found || !real || real === process.execPath || (shown(found) && shown(real))) return [];
     symlinkSync(real, join(kit, "bin", name));
     const environment = dirname(dirname(real));
     const whole =
       /^.*?\/node_modules(?=\/)/.exec(real)?.[0] ?? (existsSync(join(environment, "pyvenv.cfg")) ? environment : real);
-    return isSystem(real) ? [] : [{ access: "read", at: whole }];
+    return shown(real) ? [] : [{ access: "read", at: whole }];
   });
 }

@@ -6,9 +6,10 @@ import type { AgentEvents } from "../../../app/core/kinds/agent/events.ts";
 import { SECRET_REFERENCE } from "../../../app/core/kinds/agent/freeze.ts";
 import type { AgentSpec, McpServer } from "../../../app/core/kinds/agent/schema.ts";
 import { homeFolder } from "../../paths.ts";
+import { git } from "../../process/git.ts";
 import { mountsOf } from "../../sandbox/confine.ts";
 import { openSandbox, type Sandbox } from "../../sandbox/sandbox.ts";
-import { git, makeTemplate, type Template } from "../../sandbox/template.ts";
+import { makeTemplate, type Template } from "../../sandbox/template.ts";
 import { isWithin, type Mount } from "../../sandbox/view.ts";
 import type { RunContext } from "../engine.ts";
 import type { Authority } from "./egress/authority.ts";
@@ -72,7 +73,7 @@ export async function setStage(spec: AgentSpec, context: RunContext<AgentEvents>
   if (authority) mounts.push({ access: "read", at: resolverFile(sandbox), from: join(kit, "resolv.conf") });
   if (context.local && sandbox.sharesSystem) {
     const commands = Object.values(servers).flatMap((server) => ("command" in server ? server.command : []));
-    mounts.push(...lendPrograms([spec.agent, spec.verify, spec.setup ?? "", ...commands], kit));
+    mounts.push(...lendPrograms([spec.agent, spec.verify, spec.setup ?? "", ...commands], kit, root));
   }
 
   const studyFolder = posix.join(INSIDE.workspace, relative(root, context.folder));

@@ -28,7 +28,12 @@ export function judge(spec: AgentSpec, events: readonly EventOf<AgentEvents>[]):
 function decide(spec: AgentSpec, all: Evidence[], sections: AgentSections, verifier: string[]): [Outcome, string] {
   const { repetitions, baseline, score, probes, faults } = sections;
   const limited = all.find(({ ending }) => ending?.stopped?.cause === "limit");
-  if (limited) return ["aborted", `Repetition ${limited.repetition} was stopped: ${limited.ending?.stopped?.reason}.`];
+  if (limited) {
+    const reason = limited.ending?.stopped?.reason ?? "";
+    const guessed = reason.includes("ceiling") && sections.cost_usd === null;
+    const hint = guessed ? "; an unknown price was taken to be high, so give the real one under `prices`" : "";
+    return ["aborted", `Repetition ${limited.repetition} was stopped: ${reason}${hint}.`];
+  }
 
   const failures = baseline.evaluated - baseline.passes;
   if (failures > toleratedFailures(spec.repeat, spec.min_baseline_pass_rate)) {
