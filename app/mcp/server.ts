@@ -1,6 +1,6 @@
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/cfworker";
-import { version } from "../../package.json";
+import manifest from "../../package.json" with { type: "json" };
 import { NOTICE } from "./compact.ts";
 import { ASK_A_PERSON, type Tool } from "./tool.ts";
 
@@ -16,7 +16,7 @@ const INSTRUCTIONS = [
 export function createMcpServer(tools: readonly Tool[]): McpServer {
   // The default validator compiles code at run time, which Workers forbid.
   const options = { instructions: INSTRUCTIONS, jsonSchemaValidator: new CfWorkerJsonSchemaValidator() };
-  const server = new McpServer({ name: "shakedown", version }, options);
+  const server = new McpServer({ name: "shakedown", version: manifest.version }, options);
   for (const { name, description, annotations, input, call } of tools) {
     server.registerTool(name, { description, annotations, inputSchema: input }, (args, { signal }) =>
       call(args, signal),
