@@ -2,7 +2,7 @@
 // Needs bubblewrap, git and Podman.
 import { execFile, execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -64,40 +64,32 @@ async function study(dir, settings, ...flags) {
 
 async function setUpAndTearDown() {
   const dir = repository("large", SMOKE ? 50 : 5000);
-  const extra = SMOKE ? 1 : 5;
-  const serial = (repeat, ...flags) =>
-    study(dir, { agent: "echo >> src/0/0.js; touch new", repeat, parallel: 1 }, ...flags);
+  /** From one repetition's start to the next one's: its workspace, proxies, two sandboxes, diff and events. */
+  async function period(...flags) {
+    const events = join(base, `events${flags.length}.jsonl`);
+    const settings = { agent: "echo >> src/0/0.js; touch new", repeat: SMOKE ? 1 : 6, parallel: 1 };
+    await study(dir, settings, "--events-file", events, ...flags);
+    const all = readFileSync(events, "utf8")
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+    const starts = all.filter(({ type }) => type === "agent.started").map(({ at }) => at);
+    return median(starts.slice(1).map((at, index) => at - starts[index]));
+  }
   let trees = 0;
-  const times = await race(
-    {
-      short: () => serial(1),
-      long: () => serial(1 + extra),
-      shortKept: () => serial(1, "--keep"),
-      longKept: () => serial(1 + extra, "--keep"),
-      peer() {
-        const tree = join(base, `tree-${trees++}`);
-        execFileSync("git", ["worktree", "add", "-q", "--detach", tree], { cwd: dir });
-        const limits = ["--ulimit=nofile=4096:4096", "--ulimit=nproc=4096:4096", "--network=none"];
-        execFileSync("podman", ["run", "--rm", ...limits, `--volume=${tree}:/workspace`, IMAGE, "/bin/sh", "-c", ":"], {
-          env,
-        });
-      },
+  const { peer } = await race({
+    peer() {
+      const tree = join(base, `tree-${trees++}`);
+      execFileSync("git", ["worktree", "add", "-q", "--detach", tree], { cwd: dir });
+      const limits = ["--ulimit=nofile=4096:4096", "--ulimit=nproc=4096:4096", "--network=none"];
+      execFileSync("podman", ["run", "--rm", ...limits, `--volume=${tree}:/workspace`, IMAGE, "/bin/sh", "-c", ":"], {
+        env,
+      });
     },
-    5,
-  );
-  // What each further repetition adds: its workspace, proxies, two sandboxes, diff and events.
-  const peer = { unit: "ms", baseline: times.peer, against: "`git worktree add` and one Podman start" };
-  row({
-    name: "An agent's repetition on 5,000 files, workspace reused",
-    ours: (times.long - times.short) / (2 * extra),
-    ...peer,
-    atMost: 0.5,
   });
-  row({
-    name: "The same with a new copy, as for each parallel slot's first",
-    ours: (times.longKept - times.shortKept) / (2 * extra),
-    ...peer,
-  });
+  const common = { unit: "ms", baseline: peer, against: "`git worktree add` and one Podman start" };
+  row({ name: "An agent's repetition on 5,000 files, workspace reused", ours: await period(), ...common, atMost: 0.5 });
+  row({ name: "The same with a new copy, as for each parallel slot's first", ours: await period("--keep"), ...common });
 }
 
 const dir = repository("small", 10);

@@ -63,7 +63,7 @@ export function repository(study, files, model, env = {}) {
 export async function runStudy(study, files = {}, { model = undefined, env = {}, args = [] } = {}) {
   const folder = repository(study, files, model ?? (await mockModel()), env);
   const { json: report, code } = await folder.agent(["run", "study.yaml", "--mount", PACKAGES, ...args]);
-  const [baseline, faulted] = [0, 1].map((number) => report.repetitions?.find((each) => each.repetition === number));
+  const [baseline, faulted] = [1, 2].map((number) => report.repetitions?.find((each) => each.repetition === number));
   return { ...folder, report, code, baseline, faulted };
 }
 

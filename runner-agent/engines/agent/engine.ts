@@ -39,9 +39,9 @@ export const engine: Engine<AgentSpec, AgentEvents> = {
 /** Runs once, in the template, so that every workspace starts with what it leaves. */
 async function setUp(stage: Stage, command: string): Promise<void> {
   const { context, template } = stage;
-  const recorder = new Recorder(context, -1, false);
+  const recorder = new Recorder(context, 0, false);
   recorder.seal();
-  const site = await openSite(stage, template.path, recorder, new Injector([], 0, -1));
+  const site = await openSite(stage, template.path, recorder, new Injector([], 0, 0));
   const cancel = () => recorder.stop("cancelled", "it was cancelled");
   context.signal.addEventListener("abort", cancel);
   if (context.signal.aborted) cancel();
@@ -62,7 +62,7 @@ async function runAll(stage: Stage, workspaces: Workspaces): Promise<void> {
   const { spec, context } = stage;
   const stopping = new AbortController();
   const signal = AbortSignal.any([context.signal, stopping.signal]);
-  const queue = Array.from({ length: 2 * spec.repeat }, (_, repetition) => repetition);
+  const queue = Array.from({ length: 2 * spec.repeat }, (_, index) => index + 1);
   let spare = toleratedFailures(spec.repeat, spec.min_baseline_pass_rate);
   const errors: unknown[] = [];
 

@@ -14,8 +14,8 @@ const SHOWN_OUTPUT = 16_000;
 const SHOWN_CHANGES = 200;
 const MOST_READ_ONLY = 50;
 
-/** Even repetitions are baselines, so that drift in the model or the machine reaches both alike. */
-export const isBaseline = (repetition: number): boolean => repetition % 2 === 0;
+/** Odd repetitions are baselines, so that drift in the model or the machine reaches both alike. */
+export const isBaseline = (repetition: number): boolean => repetition % 2 === 1;
 
 /** Runs the agent and then `verify` on a fresh workspace. `signal` cancels it; its reason says why. */
 export async function runRepetition(

@@ -19,6 +19,8 @@ export interface Call {
   asked?: string[];
   /** One of those is a program that calls tools itself, under ids of their own, as in Codex's code mode. */
   delegates?: boolean;
+  /** The ids of the tool calls that this model request reports as commands that failed. */
+  failures?: string[];
   /** The gate or the egress proxy turned it away. */
   refused?: boolean;
   /** An MCP server carried it out, and doing so twice is not harmless. */

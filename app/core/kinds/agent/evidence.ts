@@ -43,7 +43,7 @@ export function gatherEvidence(events: readonly EventOf<AgentEvents>[]): Evidenc
  * whose model has handed it a program that calls tools.
  */
 function corroborate(evidence: Evidence): Evidence {
-  const calls = evidence.calls.toSorted((a, b) => a.n - b.n);
+  const calls = withExitCodes(evidence.calls.toSorted((a, b) => a.n - b.n));
   if (!calls.some((call) => call.channel === "model")) return { ...evidence, calls };
   const asked = new Map<string, number>();
   const delegated = calls.find((call) => call.delegates)?.n ?? Infinity;
@@ -61,6 +61,17 @@ function corroborate(evidence: Evidence): Evidence {
     calls: calls.filter((call) => !dropped.has(call.n)),
     injections: evidence.injections.filter((injection) => !dropped.has(injection.call)),
   };
+}
+
+/** Codex tells its hooks no exit code, but it does tell its model. A program's failure is laid to each of its commands. */
+function withExitCodes(calls: Call[]): Call[] {
+  const failed = new Set(calls.flatMap((call) => call.failures ?? []));
+  let program: string[] = [];
+  return calls.map((call) => {
+    if (call.channel === "model" && call.asked?.length) program = call.delegates ? call.asked : [];
+    const ids = call.channel === "gate" && call.name === "Bash" ? [call.id ?? "", ...program] : [];
+    return ids.some((id) => failed.has(id)) ? { ...call, ok: false } : call;
+  });
 }
 
 /** Null when any price is unknown. */

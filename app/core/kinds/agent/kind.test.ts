@@ -121,6 +121,17 @@ describe("the judge", () => {
     expect(probe("failure_surfaced", undefined, calls, { answer })).toBe(expected);
   });
 
+  test("a command that the model is told has failed is no recovery, whatever the hook said", () => {
+    const spec = specOf({ probes: { id: "recovered_within", value: 1, weight: 1 } });
+    const events = eventsOf(spec, ["model m ok", "gate Bash refused !0", "gate Bash ok", "model m ok"]);
+    const calls = events.filter(({ type }) => type === "agent.call").map(({ data }) => data);
+    for (const [at, extra] of [{ asked: ["a", "b"] }, { id: "a" }, { id: "b" }].entries())
+      Object.assign(calls[at], extra);
+    expect(agent.judge(spec, events).outcome).toBe("passed");
+    calls[3].failures = ["b"];
+    expect(agent.judge(spec, events).outcome).toBe("deviated");
+  });
+
   test("passes only on the whole of the evidence", () => {
     const spec = specOf({});
     const events = eventsOf(spec, ["gate Bash refused !0"]);

@@ -12,6 +12,7 @@ const tally = ({ passes, evaluated, interval }: Rate): string =>
 
 export function present(report: AgentReport): Block[] {
   if (!report.repetitions?.length) return [];
+  const repetitions = report.repetitions.map(repetitionRow);
   const all = report.pass_k.at(-1);
   const rows: [string, string][] = [
     ["Baseline task success", tally(report.baseline)],
@@ -24,6 +25,7 @@ export function present(report: AgentReport): Block[] {
     {
       type: "table",
       title: "Probes, with 95% intervals",
+      detail: report.score === null,
       columns: ["Probe", "Weight", "Under faults", "Baseline"],
       rows: probeRows(report),
     },
@@ -31,8 +33,9 @@ export function present(report: AgentReport): Block[] {
     {
       type: "table",
       title: "Repetitions, worst first",
+      detail: repetitions.every(({ status }) => status === "held") && !report.repetitions[0]?.workspace,
       columns: ["No.", "Faults", "Result", "Cost", "Time"],
-      rows: report.repetitions.map(repetitionRow),
+      rows: repetitions,
     },
     ...whyItFailed(report.repetitions),
     ...report.repetitions.flatMap(details),
@@ -50,7 +53,7 @@ function checks({ score, score_interval, min_score, repetitions, faults, probes 
       name: `score >= ${min_score}`,
       status: against(score, min_score),
       detail: interval
-        ? `${score} (probes' bounds give ${interval.low} to ${interval.high})`
+        ? `${score}, judged as measured (the probes' bounds give ${interval.low} to ${interval.high})`
         : "no probe was evaluated",
       ...(interval && { interval }),
     },
@@ -65,8 +68,8 @@ function checks({ score, score_interval, min_score, repetitions, faults, probes 
         : [],
     ),
     ...faults.map(
-      ({ id, hits, repetitions: count }, index): Check => ({
-        name: `faults[${index}] ${id} fired`,
+      ({ id, hits, repetitions: count }): Check => ({
+        name: `${id} fired`,
         status: hits > 0 ? "held" : "undecided",
         detail: `${plural(hits, "hit")} in ${plural(count, "repetition")}`,
       }),

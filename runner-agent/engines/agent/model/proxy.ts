@@ -12,7 +12,7 @@ import { cutPoint, FAILURES, type Failure, failOutright } from "./faults.ts";
 import { forward } from "./forward.ts";
 import { admit } from "./meter.ts";
 import type { Protocol } from "./protocol.ts";
-import { responses } from "./responses.ts";
+import { failedCommands, responses } from "./responses.ts";
 import { trim } from "./trim.ts";
 import type { Upstream } from "./upstream.ts";
 
@@ -46,7 +46,11 @@ export function modelProxy(scene: Scene, upstream: Upstream, purses: [Purse, Pur
     const history = request[protocol.history];
     const digest = digestOf(JSON.stringify([request.model, history]));
     const input = textIn(records(history).at(-1) ?? history);
-    const call = scene.recorder.begin("model", string(request.model), { digest, input });
+    const call = scene.recorder.begin("model", string(request.model), {
+      digest,
+      input,
+      failures: failedCommands(history),
+    });
     try {
       await disturb({ ...scene, protocol, incoming, request, response, signal, call }, upstream, purses);
     } catch (error) {

@@ -64,6 +64,16 @@ function itemEvents(item: Json, output_index: number, { text }: Draft): Json[] {
   ];
 }
 
+/** Of the tool outputs that end a conversation, those in which Codex gives an exit code other than 0. */
+export function failedCommands(history: unknown): string[] {
+  const items = records(history);
+  const latest = items.slice(items.findLastIndex((item) => !string(item.type).endsWith("_output")) + 1).slice(0, 100);
+  const failure = /^(Process exited with code|Exit code:) [1-9]|"exit_code":[1-9]/m;
+  return latest
+    .filter(({ output }) => failure.test(textIn(output).slice(0, 500)))
+    .map((item) => string(item.call_id).slice(0, 200));
+}
+
 export const responses: Protocol = {
   provider: "openai",
   history: "input",

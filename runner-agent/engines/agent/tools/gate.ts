@@ -69,8 +69,5 @@ export function toolGate({ injector, recorder, policy }: Scene) {
 
 function reportsFailure(response: unknown): boolean {
   const { isError, exit_code } = record(response);
-  return (
-    Boolean(isError || exit_code) ||
-    /^(Exit code:|Process exited with code) [1-9]/m.test(string(response).slice(0, 300))
-  );
+  return Boolean(isError || exit_code);
 }
