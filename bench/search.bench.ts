@@ -21,7 +21,9 @@ const [FROM, TO, STEP] = [10, 2000, 1.1];
 /** A real call costs a little beside its delay, and timers tick by the millisecond. */
 const OVERHEAD_MS = 2;
 const load = { url: "http://${services.shop.address}/buy", rate: 300, timeout: "3s" };
-const studyOf = (limit, changes) => fullStudy({ env: { TIMEOUT: limit }, load, ...changes });
+// The shop sheds load while its store is steadily slower than the limit. A bare timeout would also fire on every stall of
+// this machine, which would move the true limit away from the planted one.
+const studyOf = (limit, changes) => fullStudy({ env: { SHEDS_ABOVE: limit, TIMEOUT: limit + 100 }, load, ...changes });
 const delayOf = (ms) => ({ faults: { proxy: "store", type: "latency", delay: `${ms.toFixed(2)}ms` } });
 
 /** Both ends, then halves, each as a run of its own. */

@@ -90,11 +90,11 @@ export function simulate(plan, model) {
 /** From 15 ms to 1.5 s, evenly by ratio. */
 export const plantLimit = (random) => 15 * 100 ** random();
 
-/** A service that gives up on a call after `limit`. Calls vary by up to 1% either way, and one in 2,000 fails anyway. */
+/** One call in 2,000 fails anyway, and calls vary over 2% in length, such that exactly 1% fail at a delay of `limit`. */
 export const givesUpAfter =
   (limit, random) =>
   ({ value }) =>
-    random() < 0.0005 || (value ?? 0) * (0.99 + random() / 50) > limit ? null : 2;
+    random() < 0.0005 || (value ?? 0) * (1 + (0.0095 - random()) / 50) > limit ? null : 2;
 
 /** Fails this share of requests under the fault. Its speed differs from run to run, and has a long tail. */
 export function failsAt(share, random) {

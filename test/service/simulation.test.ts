@@ -12,7 +12,7 @@ const searchOf = (model, changes) => simulate(searching(changes), model).report;
 test("the range holds a planted limit, within the precision, in at least 95 of 100 searches", () => {
   const random = seeded(1, "limits");
   const found = times(100, () => plantLimit(random)).filter((limit) =>
-    brackets(searchOf(givesUpAfter(limit, random)), limit, limit / 100),
+    brackets(searchOf(givesUpAfter(limit, random)), limit),
   );
   expect(found.length).toBeGreaterThanOrEqual(95);
 });

@@ -4,7 +4,15 @@ import { createServer } from "node:http";
 import { connect } from "node:net";
 import { createInterface } from "node:readline";
 
-const { PORT, STORE, DIRECT, TIMEOUT = 20_000, FAIL_RATE_WHEN_SLOW = 0, FLAWS = "" } = process.env;
+const {
+  PORT,
+  STORE,
+  DIRECT,
+  TIMEOUT = 20_000,
+  SHEDS_ABOVE = Infinity,
+  FAIL_RATE_WHEN_SLOW = 0,
+  FLAWS = "",
+} = process.env;
 const has = (flaw) => FLAWS.split(",").includes(flaw);
 appendFileSync("started.log", `${process.pid} ${PORT}\n`);
 
@@ -39,13 +47,16 @@ const ask = DIRECT ? client(DIRECT) : proxied;
 if (DIRECT) setInterval(proxied, 100);
 
 let failures = 0;
+let slowInARow = 0;
 let wedged = false;
 
 async function sell() {
   if (has("breaker") && failures >= 3) return 200;
   const asked = performance.now();
   const ok = await ask();
-  const unlucky = performance.now() - asked > 18 && Math.random() < Number(FAIL_RATE_WHEN_SLOW);
+  const took = performance.now() - asked;
+  slowInARow = took > Number(SHEDS_ABOVE) ? slowInARow + 1 : 0;
+  const unlucky = slowInARow > 15 || (took > 18 && Math.random() < Number(FAIL_RATE_WHEN_SLOW));
   if (!ok) failures++;
   wedged ||= has("wedges") && ok && failures > 0;
   if (wedged || existsSync("broken") || unlucky) return 500;
