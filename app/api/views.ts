@@ -63,6 +63,7 @@ export const Study = StudyHead.extend({
     z.object({
       name: z.string(),
       passed: z.boolean(),
+      unverified: z.literal(true).optional(),
       message: z.string(),
       code: z.enum(Object.keys(GATE) as (keyof typeof GATE)[]),
     }),

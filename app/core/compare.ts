@@ -55,7 +55,8 @@ export async function compareRuns(a: ComparedRun, b: ComparedRun): Promise<Compa
       comparable: reasons.length === 0,
       reasons,
       regression,
-      verdict: reasons.length > 0 ? `They cannot be compared: ${reasons.join("; ")}.` : verdictOf(differences, all, sides),
+      verdict:
+        reasons.length > 0 ? `They cannot be compared: ${reasons.join("; ")}.` : verdictOf(differences, all, sides),
       exit_code: reasons.length > 0 ? GATE.notComparable : Number(regression),
       ...sides,
       differences,
@@ -71,6 +72,7 @@ export async function compareRuns(a: ComparedRun, b: ComparedRun): Promise<Compa
   const [before, after] = [kind.measure(a.plan.spec, a.report), kind.measure(b.plan.spec, b.report)];
   const unlike = Object.keys({ ...before.basis, ...after.basis })
     .filter((fact) => before.basis[fact] !== after.basis[fact])
+    .filter((fact) => !kind.closeEnough?.(fact, before.basis[fact] ?? "", after.basis[fact] ?? ""))
     .map((fact) => `they differ in ${fact} (${before.basis[fact] ?? "none"} against ${after.basis[fact] ?? "none"})`);
   if (unlike.length > 0) return result(unlike, []);
 

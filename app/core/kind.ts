@@ -35,6 +35,8 @@ export interface Kind<Spec = unknown, Events = unknown, Sections extends object 
   narrate(event: EventOf<Events>): { text: string; transient?: boolean } | null;
   /** What `compare` needs: the facts that two runs must share, and the figures that may differ. */
   measure(spec: Spec, report: Report<Sections>): { basis: Record<string, string>; measures: Measure[] };
+  /** Are two unequal values of a fact in the basis still close enough to compare? */
+  closeEnough?(fact: string, a: string, b: string): boolean;
 }
 
 export interface StudyInput {
@@ -60,6 +62,8 @@ export interface Frozen<Spec> {
 export interface Gate {
   name: string;
   passed: boolean;
+  /** It stops nothing, but could not be shown to hold. Its message says why. */
+  unverified?: true;
   /** What was checked or, on failure, what to supply next. */
   message: string;
   /** Decides the exit code on failure. */

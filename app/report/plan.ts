@@ -1,3 +1,4 @@
+import type { Check } from "../core/blocks.ts";
 import type { Scope } from "../core/scope.ts";
 import { formatDuration } from "../core/units.ts";
 import { formatSource } from "./words.ts";
@@ -28,3 +29,10 @@ export function planFacts(scope: Scope): [label: string, value: string][] {
     ["Plan hash", scope.plan_hash],
   ];
 }
+
+export const gateChecks = ({ gates }: Pick<Scope, "gates">): Check[] =>
+  gates.map(({ name, passed, unverified, message }) => ({
+    name,
+    status: passed ? (unverified ? "undecided" : "held") : "broken",
+    detail: message,
+  }));

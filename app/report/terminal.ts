@@ -1,6 +1,6 @@
 import widthOf from "fast-string-width";
 import type { Scope } from "../core/scope.ts";
-import { planFacts, planLists } from "./plan.ts";
+import { gateChecks, planFacts, planLists } from "./plan.ts";
 import { MARKS, oneLine, type Tone, visible } from "./words.ts";
 
 /** Hostile text, made safe to print: no escape sequence, no cursor movement, no reordering. Line breaks stay. */
@@ -82,10 +82,7 @@ export function renderScope(study: Scope & { study_id: string }, options: { colo
     ),
     ...section(
       "Gates",
-      study.gates.map(({ name, passed, message }) => {
-        const tone = passed ? "held" : "broken";
-        return item(MARKS[tone], `${name}: ${message}`, tone);
-      }),
+      gateChecks(study).map(({ name, status, detail }) => item(MARKS[status], `${name}: ${detail}`, status)),
     ),
     ...section(
       "Limitations",

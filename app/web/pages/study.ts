@@ -1,10 +1,9 @@
 import type { HTTPException } from "hono/http-exception";
-import type { Check } from "../../core/blocks.ts";
 import { loadKind } from "../../core/kinds/index.ts";
 import type { Scope } from "../../core/scope.ts";
 import { card, checkList, factList, folded, log, noteList } from "../../report/cards.ts";
 import { html } from "../../report/markup.ts";
-import { planFacts, planLists, worstCase } from "../../report/plan.ts";
+import { gateChecks, planFacts, planLists, worstCase } from "../../report/plan.ts";
 import { byId, read } from "../api.ts";
 import { show } from "../layout.ts";
 import { heading, historyPath, rows, runRow, tiles, when } from "../parts.ts";
@@ -36,15 +35,12 @@ export async function studyPage(c: Visit, id: string, refused?: HTTPException) {
     limitations.length > 0 && card("Limitations", noteList(limitations)),
     folded("The exact plan, as hashed", log(JSON.stringify(study.plan, null, 2))),
   ];
-  const passed = gates.map(
-    ({ name, passed, message }): Check => ({ name, status: passed ? "held" : "broken", detail: message }),
-  );
   const aside = [
     sealed
       ? card("Sealed", html`<p>A study of this kind runs once. Scope its file again for another run.</p>`)
       : approvalCard(c, study, { standing, problem: refused?.message }),
     consentsCard(c, study),
-    gates.length > 0 && card("Readiness gates", checkList(passed)),
+    gates.length > 0 && card("Readiness gates", checkList(gateChecks(scope))),
   ];
 
   return show(c, {

@@ -1,9 +1,11 @@
 import type { Gate } from "../../kind.ts";
 import { formatDuration } from "../../units.ts";
 import { formatExposure } from "./exposure.ts";
+import { gate, UNCHECKED, unverified } from "./gate.ts";
 import { executable, few, formatLeg, isAction } from "./legs.ts";
+import { SHORT_WINDOW_MS } from "./limitations.ts";
 import { asText } from "./parameters.ts";
-import { gate, readiness, UNCHECKED } from "./readiness.ts";
+import { readiness } from "./readiness.ts";
 import { inside, same } from "./resource-id.ts";
 import { type AzureSpec, legsOf } from "./spec.ts";
 import { standing } from "./targeting.ts";
@@ -12,18 +14,20 @@ import { standing } from "./targeting.ts";
 export function gates(spec: AzureSpec): Gate[] {
   const { exercise, declared_vs_effective: effective } = spec;
   const legs = legsOf(spec);
+  const exposure = formatExposure(exercise.model);
   return [
     ...readiness(spec),
     effectivePlan(spec),
     signalResources(spec),
     faultLength(spec),
+    ...advisories(spec),
     gate(
       "exercise-sufficient",
       "weakExposure",
-      formatExposure(exercise.model),
+      exercise.model.weak || exercise.model.expected_events === null ? unverified(exposure) : exposure,
       exercise.model.weak &&
         !exercise.weak_accepted &&
-        `Exposure is too weak: ${formatExposure(exercise.model)} Lengthen the fault, add traffic, or set accept_weak_exposure: true.`,
+        `Exposure is too weak: ${exposure} Lengthen the fault, add traffic, or set accept_weak_exposure: true.`,
     ),
     gate(
       "whole-scenario",
@@ -33,6 +37,18 @@ export function gates(spec: AzureSpec): Gate[] {
         `Only ${executable(legs).length} of the scenario's ${legs.length} legs would run: ${legs.map(formatLeg).join("; ")}. ` +
           `To accept that, repeat the command with --consent "${effective.partial_phrase}".`,
     ),
+  ];
+}
+
+/** These never stop a study. */
+function advisories({ action, safety, windows }: AzureSpec): Gate[] {
+  const type = action.live?.action_type;
+  const irreversible = type ? unverified(`A cancel may not call back a ${type} action.`) : UNCHECKED;
+  const watched = `The fault is watched for up to ${formatDuration(windows.inject)}`;
+  const short = unverified(`${watched}, which holds few points.`);
+  return [
+    gate("reversibility", "notReady", safety.reversible ? "A cancel lifts the fault." : irreversible),
+    gate("injection-window", "notReady", windows.inject > SHORT_WINDOW_MS ? `${watched}.` : short),
   ];
 }
 
@@ -94,7 +110,7 @@ function faultLength({ fault_duration: { ms, source, acknowledged }, windows, ac
     const excused = !action.live || same(action.live.action_type, "Discrete") || acknowledged === "unknown";
     const problem =
       "Azure does not say how long the fault lasts. Set a duration parameter, or accept_fault_duration: unknown.";
-    return gate("fault-duration", "notReady", "The fault has no known length.", !excused && problem);
+    return gate("fault-duration", "notReady", unverified("The fault has no known length."), !excused && problem);
   }
   const length = `The fault lasts ${formatDuration(ms)} (by ${source.replace("-", " ")})`;
   return gate(

@@ -4,7 +4,7 @@ import type { AzureEvents } from "./events.ts";
 import { gates } from "./gates.ts";
 import { judge } from "./judge.ts";
 import { planLimitations } from "./limitations.ts";
-import { measure } from "./measure.ts";
+import { closeEnough, measure } from "./measure.ts";
 import { isGrantPhrase } from "./phrases.ts";
 import { narrate, present } from "./present.ts";
 import type { AzureSections } from "./sections.ts";
@@ -27,4 +27,5 @@ export const azure: Kind<AzureSpec, AzureEvents, AzureSections> = {
   present,
   narrate,
   measure,
+  closeEnough,
 };

@@ -6,8 +6,10 @@ import { executable, few, targetsOf } from "./legs.ts";
 import type { Events, Observed } from "./observe.ts";
 import { actionParameterProblems } from "./readiness.ts";
 import { same } from "./resource-id.ts";
-import { yields } from "./signal.ts";
+import { opaqueQueries } from "./signal.ts";
 import { type AzureSpec, legsOf } from "./spec.ts";
+
+export const SHORT_WINDOW_MS = 3 * 60_000;
 
 /** The notes whose message is text. */
 export const notes = (...entries: [code: string, message: string | false | null | undefined][]): Note[] =>
@@ -19,9 +21,7 @@ export function planLimitations(spec: AzureSpec): Note[] {
   const legs = legsOf(spec);
   const hit = new Set(targetsOf(legs));
   const unplaced = scope.resources.filter(({ id, standing }) => standing === "unverified" && hit.has(id));
-  const opaque = Object.entries(spec.signals).flatMap(([name, source]) =>
-    "logs" in source && yields(source, name) === null ? name : [],
-  );
+  const opaque = opaqueQueries(spec.signals);
   const unpublished = [
     !action.live?.action_type && "the action's type",
     !action.live?.applies_to.length && "the action's target types",
@@ -47,7 +47,7 @@ export function planLimitations(spec: AzureSpec): Note[] {
     ],
     [
       "L7",
-      windows.inject <= 3 * 6e4 &&
+      windows.inject <= SHORT_WINDOW_MS &&
         `An inject window of ${formatDuration(windows.inject)} holds few points, and may miss slow effects.`,
     ],
     [

@@ -58,3 +58,10 @@ export function measure(spec: AzureSpec, report: Report<AzureSections>) {
   });
   return { basis, measures };
 }
+
+/** The method compares studies whose windows each lie within a fifth of the other's. */
+export function closeEnough(fact: string, a: string, b: string): boolean {
+  const [ours = [], theirs = []] = [a, b].map((windows) => windows.split(", ").map(Number.parseFloat));
+  const near = (x: number, y = Number.NaN) => 5 * Math.abs(x - y) <= Math.max(x, y);
+  return fact === "windows" && ours.every((seconds, at) => near(seconds, theirs[at]));
+}

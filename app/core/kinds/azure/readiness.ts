@@ -2,26 +2,12 @@ import type { Gate } from "../../kind.ts";
 import { formatPredicate, type Predicate } from "../../predicate.ts";
 import { plural } from "../../units.ts";
 import { formatProbe } from "./file.ts";
+import { gate, UNCHECKED, unverified } from "./gate.ts";
 import { few, isAction } from "./legs.ts";
 import { actionProblems, scenarioProblems } from "./parameters.ts";
 import { among } from "./resource-id.ts";
-import { yields } from "./signal.ts";
+import { opaqueQueries, yields } from "./signal.ts";
 import type { AzureSpec } from "./spec.ts";
-
-/** A gate that passes with `message` unless one of `problems` is text. */
-export function gate(
-  name: string,
-  code: Gate["code"],
-  message: string,
-  ...problems: (string | false | null | undefined)[]
-): Gate {
-  const found = problems.filter(Boolean);
-  const passing = message === UNCHECKED ? `${name}: ${message}` : message;
-  return { name, code, passed: found.length === 0, message: found.length > 0 ? found.join(" ") : passing };
-}
-
-/** The message of a gate that lacks the facts to fail. */
-export const UNCHECKED = "not checked, since Azure did not say or was not asked.";
 
 export function actionParameterProblems({ action, scenario }: AzureSpec): string[] | null {
   const { live } = action;
@@ -48,6 +34,7 @@ function questionGates({ question, mechanism, signals, safety }: AzureSpec): Gat
       onMetric(each) &&
       ((each.operator === "<" && each.threshold <= 0) || (["<=", "=="].includes(each.operator) && each.threshold < 0)),
   );
+  const opaque = opaqueQueries(signals);
   return [
     gate(
       "steady-state",
@@ -68,7 +55,9 @@ function questionGates({ question, mechanism, signals, safety }: AzureSpec): Gat
     gate(
       "observability",
       "notReady",
-      `${plural(Object.keys(signals).length, "signal")}, each with a source.`,
+      opaque.length > 0
+        ? unverified(`Whether the query of ${few(opaque)} yields its signal shows only when it runs.`)
+        : `${plural(Object.keys(signals).length, "signal")}, each with a source.`,
       ...Object.entries(signals).map(
         ([name, source]) =>
           "logs" in source &&

@@ -57,3 +57,7 @@ export function yields({ query }: LogSource, signal: string): boolean | null {
   if (words.some((word) => same(word, signal) || same(word, "value"))) return true;
   return /\|\s*(summarize|project)\s/.test(query) && !same(signal, "count_") ? false : null;
 }
+
+/** The signals whose queries cannot be told to yield them. */
+export const opaqueQueries = (signals: Record<string, SignalSource>): string[] =>
+  Object.entries(signals).flatMap(([name, source]) => ("logs" in source && yields(source, name) === null ? name : []));
