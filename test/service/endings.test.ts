@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { project } from "../support/cli.ts";
 import { freePort, until } from "../support/wait.ts";
 import { alive, shop, study } from "./study.ts";
 
@@ -73,14 +74,24 @@ test("a cancel in repetition 2 of 10 lifts the fault, and no third begins", asyn
   folder.expectNothingRunning();
 });
 
-test("a stop rule trips while a fault's command floods its output", async () => {
+const FLOODS = Number(process.env.FLOOD_RUNS ?? 5);
+
+test("a stop rule that trips while a fault's command floods its output never hangs", {
+  timeout: FLOODS * 60_000,
+}, async () => {
   const faults = { type: "command", run: "touch broken; exec yes flood", undo: "rm broken" };
   const signals = { sound: { command: "test -e broken; echo $?" } };
-  const { report } = await study({ faults, signals, stop_when: "sound == 0", windows: LONG });
-  expect(report).toMatchObject({
-    interrupted_by: { kind: "safeguard", name: "sound == 0" },
-    cleanup: { status: "clean" },
+  const rules = { signals, interval: "50ms", steady_state: "sound == 1", stop_when: "sound == 0" };
+  const folder = project({
+    "study.json": { name: "flood", faults, ...rules, windows: { ...LONG, baseline: "400ms" } },
   });
+  for (let count = 0; count < FLOODS; count++) {
+    const { json } = await folder.agent(["run", "study.json"]);
+    expect(json, json.verdict).toMatchObject({
+      interrupted_by: { kind: "safeguard", name: "sound == 0" },
+      cleanup: { status: "clean" },
+    });
+  }
 });
 
 test("what a service detaches while it shuts down does not survive, and its port is free", async () => {
