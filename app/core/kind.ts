@@ -32,7 +32,7 @@ export interface Kind<Spec = unknown, Events = unknown, Sections extends object 
   judge(spec: Spec, events: readonly EventOf<Events>[]): Judgement<Sections>;
   present(report: Report<Sections>): Block[];
   /** A line of live progress for this event, if it deserves one. A `transient` line is replaced by the next. */
-  narrate(event: EventOf<Events>): { text: string; transient?: boolean } | null;
+  narrate(event: EventOf<Events>): { text: string; transient?: boolean; detail?: boolean } | null;
   /** What `compare` needs: the facts that two runs must share, and the figures that may differ. */
   measure(spec: Spec, report: Report<Sections>): { basis: Record<string, string>; measures: Measure[] };
   /** Are two unequal values of a fact in the basis still close enough to compare? */

@@ -23,6 +23,6 @@ export interface Output {
   agent: boolean;
   /** The one thing that goes to stdout: `json` for an agent, `text` for a person. */
   result(json: unknown, text: string): void;
-  /** A line on stderr. A transient one is shown on a terminal only, until the next. */
-  say(line: string, options?: { transient?: boolean }): void;
+  /** A line on stderr. A transient one is shown on a terminal only, until the next; a detail, under `--verbose` only. */
+  say(line: string, options?: { transient?: boolean; detail?: boolean }): void;
 }

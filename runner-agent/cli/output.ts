@@ -18,8 +18,8 @@ export function createOutput(agent: boolean): Output {
       if (agent) stdout.write(`${JSON.stringify(json, null, 2)}\n`);
       else if (text) stdout.write(text.endsWith("\n") ? text : `${text}\n`);
     },
-    say(line, { transient = false } = {}) {
-      if (transient && !live) return;
+    say(line, { transient = false, detail = false } = {}) {
+      if (detail || (transient && !live)) return;
       clear();
       const safe = line.split("\n").map(plain);
       // A line that wrapped could not be erased.

@@ -9,7 +9,7 @@ import { createOutput } from "./output.ts";
 /** Runs one command line, and resolves to its exit code. */
 export async function runProgram(argv: string[]): Promise<number> {
   const agent = argv.some((word, at) => word === "--output=agent" || (word === "agent" && argv[at - 1] === "--output"));
-  const out = createOutput(agent);
+  let out = createOutput(agent);
   let help = "";
   let code = 0;
 
@@ -22,7 +22,11 @@ export async function runProgram(argv: string[]): Promise<number> {
     .addHelpText("after", "\nExample:\n  shakedown demo");
   for (const spec of COMMANDS) {
     register(program, spec).action(async function () {
-      code = await (await spec.load()).default({ args: this.args, flags: this.opts(), out });
+      const flags = this.opts();
+      if (flags.verbose || flags.logFile || flags.logFormat)
+        out = (await import("./logging.ts")).withLogging(out, flags);
+      if (flags.changeDir !== undefined) changeDir(flags.changeDir);
+      code = await (await spec.load()).default({ args: this.args, flags, out });
     });
   }
 
@@ -43,6 +47,16 @@ export async function runProgram(argv: string[]): Promise<number> {
 }
 
 const fail = async (error: unknown, out: Output) => (await import("./failure.ts")).printFailure(error, out);
+
+function changeDir(path: string): void {
+  try {
+    process.chdir(path);
+    process.env.PWD = process.cwd();
+  } catch {
+    const message = `--change-dir: there is no folder ${path} that can be entered. Check the path.`;
+    throw new Refusal({ stage: "usage", type: "bad-arguments", message });
+  }
+}
 
 function register(program: Command, spec: CommandSpec): Command {
   const [first = "", second] = spec.name.split(" ");
@@ -77,7 +91,10 @@ function toOption({ flags, help, repeat, choices, required, group, default: fall
 function commandFirst(argv: string[]): string[] {
   if (!argv[0]?.startsWith("--") || argv[0] === "--help") return argv;
   const verbs = new Set(COMMANDS.map(({ name }) => name.split(" ")[0]));
-  const at = argv.findIndex((word) => verbs.has(word));
+  // In `--change-dir demo run`, demo is a value.
+  const options = [...COMMON_OPTIONS, ...COMMANDS.flatMap((command) => command.options ?? [])];
+  const takesValue = (word?: string) => options.some(({ flags }) => flags.startsWith(`${word} <`));
+  const at = argv.findIndex((word, index) => verbs.has(word) && !takesValue(argv[index - 1]));
   const length = COMMANDS.some(({ name }) => name === `${argv[at]} ${argv[at + 1]}`) ? 2 : 1;
   return at < 0 ? argv : [...argv.slice(at, at + length), ...argv.toSpliced(at, length)];
 }

@@ -1,6 +1,7 @@
 import type { KindFlag } from "../engine.ts";
 
 const frozen = { commands: ["validate", "scope", "run"], frozen: true } satisfies Partial<KindFlag>;
+const loose = { ...frozen, frozen: false };
 
 export const flags: KindFlag[] = [
   {
@@ -44,8 +45,7 @@ export const flags: KindFlag[] = [
   { ...frozen, flags: "--settings <path>", help: "the settings file (default: ~/.chaostoolkit/settings.yaml)" },
   { ...frozen, flags: "--no-validation", help: "do not look for programs and Python functions before the run" },
   {
-    ...frozen,
-    frozen: false,
+    ...loose,
     flags: "--no-verify-tls",
     help: "accept any certificate when the file is fetched by URL",
   },
@@ -55,11 +55,16 @@ export const flags: KindFlag[] = [
     flags: "--journal-path <path>",
     help: "where the journal is written (default: journal.json)",
   },
+  { ...loose, flags: "--change-dir <path>", help: "work in this folder, from which every other path then counts" },
+  { ...loose, flags: "--verbose", help: "also show each check that holds, and each activity's output" },
+  { ...loose, flags: "--log-format <format>", help: "how lines on stderr are written", choices: ["string", "json"] },
+  { ...loose, flags: "--log-file <path>", help: "append those lines to this file too (default: none)" },
   {
-    ...frozen,
-    frozen: false,
-    flags: "--no-version-check",
-    help: "accepted from Chaos Toolkit scripts; there is never one",
+    ...loose,
+    flags: "--log-file-level <level>",
+    help: "the least level that the file takes (default: debug)",
+    choices: ["debug", "info", "warning", "error"],
   },
-  { ...frozen, frozen: false, flags: "--no-log-file", help: "accepted from Chaos Toolkit scripts; there is never one" },
+  { ...loose, flags: "--no-log-file", help: "write no log file" },
+  { ...loose, flags: "--no-version-check", help: "accepted from Chaos Toolkit scripts; there is never one" },
 ];

@@ -5,6 +5,7 @@ import { type ExperimentEvent, errorOf } from "./events.ts";
 import { expectation, reading } from "./judge.ts";
 import type { ProbeSummary, Sections, StartedSections } from "./sections.ts";
 import { isTyped } from "./spec.ts";
+import { brief } from "./values.ts";
 
 /** One reading against the nearer end of its range. */
 function intervalOf({ output: value, tolerance }: ProbeSummary): Check["interval"] {
@@ -84,13 +85,19 @@ export function present({
   );
 }
 
-export function narrate({ type, data }: ExperimentEvent): { text: string; transient?: boolean } | null {
+export function narrate({
+  type,
+  data,
+}: ExperimentEvent): { text: string; transient?: boolean; detail?: boolean } | null {
   if (type === "activity.started" && data.place !== "during") {
     const label = { method: "Method", rollbacks: "Rollback", before: "Probe", after: "Probe" }[data.place];
     return { text: `${label}: ${data.activity.name}${data.background ? " (in the background)" : ""}` };
   }
   if (type === "activity.completed" && errorOf(data)) {
     return { text: `  failed after ${formatDuration(data.duration * 1e3)}: ${errorOf(data)}` };
+  }
+  if (type === "activity.completed" && !data.skipped && !data.abandoned) {
+    return { text: `  gave ${brief(data.output, 2_000)} in ${formatDuration(data.duration * 1e3)}`, detail: true };
   }
   if (type === "hypothesis.completed") {
     const met = data.probes.every((probe) => probe.met);
