@@ -11,7 +11,7 @@ import {
   type Document as Yaml,
 } from "yaml";
 import { messageOf, Refusal } from "./errors.ts";
-import { asPythonReads } from "./python-yaml.ts";
+import { asPythonReads, markExact } from "./python-yaml.ts";
 
 export const LIMITS = { fileBytes: 2 ** 20, depth: 64, aliases: 100, bodyBytes: 4 * 2 ** 20 };
 
@@ -20,6 +20,8 @@ export type Path = readonly PropertyKey[];
 /** A parsed YAML or JSON file that remembers where each value was written. */
 export interface Document {
   value: unknown;
+  /** The same value, with an `Exact` for each number that JSON would change. */
+  exact?(): unknown;
   /** A validation error that points at `path`, or at its nearest ancestor in the file. */
   refuse(path: Path, message: string, type?: string): Refusal;
 }
@@ -47,7 +49,7 @@ export function parseDocument(raw: string, options: ParseOptions = {}): Document
   // The library's own check for equal keys is quadratic, so ours replaces it.
   const composer = new Composer({
     version: options.version ?? "1.2",
-    customTags: options.version === "1.1" ? asPythonReads : null,
+    customTags: options.version === "1.1" ? asPythonReads(text) : null,
     merge: true,
     uniqueKeys: false,
     logLevel: "silent",
@@ -59,8 +61,11 @@ export function parseDocument(raw: string, options: ParseOptions = {}): Document
   if (error) throw fail("syntax-error", explain(error.message, text, error.pos[0]), error.pos[0]);
   if (options.uniqueKeys !== false) checkKeys(yaml.contents, fail);
 
+  const value = toValue(yaml, fail);
+  let exact: unknown;
   return {
-    value: toValue(yaml, fail),
+    value,
+    exact: () => (exact ??= markExact(yaml) ? toValue(yaml, fail) : value),
     refuse: (path, message, type = "invalid-study") =>
       new Refusal({
         stage: "validation",

@@ -22,6 +22,8 @@ export interface Frontend<Spec = unknown> {
   gather?(input: GatherInput): Promise<Gathered>;
   /** The part of `validate` that depends on this machine. Throws a `Refusal`. */
   check?(spec: Spec, folder: string): Promise<void>;
+  /** Hears of the start and the end of `validate`, unless that is `--schema-only`. */
+  onValidation?(news: ValidationNews): Promise<void>;
   /** Shapes the JSON that `validate` prints, where the kind has a format of its own. */
   validation?(result: Record<string, unknown>, document: Document | null): object;
   /** Shapes the report that `run` prints, a refusal's too, where the kind has a format of its own. */
@@ -30,6 +32,14 @@ export interface Frontend<Spec = unknown> {
   eventLines?(spec: Spec): (event: EventOf) => object[];
   /** After a run that this CLI waited for: writes further files, such as a journal. */
   afterRun?(input: { plan: Plan<Spec>; report: Report; events: readonly EventOf[]; flags: Flags }): Promise<void>;
+}
+
+export interface ValidationNews {
+  stage: "started" | "completed" | "failed";
+  document: Document;
+  flags: Flags;
+  error?: string;
+  say(line: string): void;
 }
 
 /** Parsed command-line options, by their camel-case names. */

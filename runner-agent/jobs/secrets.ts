@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { isRecord, parseDocument } from "../../app/core/document.ts";
+import { isRecord, type ParseOptions, parseDocument } from "../../app/core/document.ts";
 import { FILE_SECRET, type Plan } from "../../app/core/plan.ts";
 import { MASK, type Redactor } from "../process/redactor.ts";
 
@@ -18,13 +18,14 @@ export function resolveSecrets(
   env: Record<string, string>,
   path: string | null,
   text?: string,
+  version?: ParseOptions["version"],
 ): Map<string, string> {
   const files = new Map<string, unknown>();
   const inFile = (name: string) => {
     const [, file = "", pointer = ""] = /^file:(.*?)#((?:\/.*)?)$/s.exec(name) ?? [];
     if (path === null) return undefined;
     const where = file ? resolve(dirname(path), file) : path;
-    if (!files.has(where)) files.set(where, readDocument(where, file ? undefined : text));
+    if (!files.has(where)) files.set(where, readDocument(where, file ? undefined : text, version));
     const value = pointer.split("/").slice(1).reduce(step, files.get(where));
     return value === undefined || typeof value === "string" ? value : JSON.stringify(value);
   };
@@ -37,9 +38,9 @@ export function resolveSecrets(
 }
 
 /** A file that has gone leaves its secrets unset, and the engine says which. */
-function readDocument(path: string, text?: string): unknown {
+function readDocument(path: string, text: string | undefined, version: ParseOptions["version"]): unknown {
   try {
-    return parseDocument(text ?? readFileSync(path, "utf8"), { uniqueKeys: false }).value;
+    return parseDocument(text ?? readFileSync(path, "utf8"), { version, uniqueKeys: false }).value;
   } catch {
     return undefined;
   }

@@ -90,7 +90,9 @@ export function attach(
   for (const path of policy ? [scratch, home] : [scratch]) mkdirSync(path, { recursive: true, mode: 0o700 });
   const given = Object.entries(state.env).map(([name, value]) => [name, value ?? process.env[name]]);
   const env: Record<string, string> = Object.fromEntries(given.filter(([, value]) => value !== undefined));
-  const secrets = resolveSecrets(job?.plan.secrets ?? [], env, job?.path ?? null, studyText);
+  // Secrets in a file are read as its kind reads it, or the password 089 would lose its zero.
+  const yaml = state.kind === "experiment" ? "1.1" : "1.2";
+  const secrets = resolveSecrets(job?.plan.secrets ?? [], env, job?.path ?? null, studyText, yaml);
   if (policy) env.HOME ??= home;
 
   const redactor = createRedactor();

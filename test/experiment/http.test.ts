@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { createServer } from "node:http";
 import { createServer as createSecureServer } from "node:https";
+import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { has } from "../support/programs.ts";
 import { freePort, listen } from "../support/wait.ts";
@@ -10,6 +11,7 @@ const server = createServer(async (request, reply) => {
   const { method, url, headers } = request;
   const body = await new Response(request).text();
   if (url === "/silent") return;
+  if (url === "/zipped") return reply.writeHead(200, { "Content-Encoding": "gzip" }).end(gzipSync("unzipped"));
   if (url === "/moved") return reply.writeHead(302, { location: "/there", "set-cookie": "id=1; Path=/" }).end();
   const type = url === "/charset" ? "application/json; charset=utf-8" : "application/json";
   reply.writeHead(url === "/down" ? 503 : 200, { "Content-Type": type });
@@ -48,10 +50,13 @@ test("arguments go as a query, a form, JSON or text, and redirects are followed"
     [http("/", { method: "POST", arguments: "raw é" }), { body: "raw é" }],
     [http("/moved", { method: "POST", arguments: args }), { method: "GET", url: "/there", body: "", cookie: "id=1" }],
     [{ type: "http", url: base.replace("//", "//a:b@") }, { user: "Basic YTpi" }],
+    [http("/zipped"), "unzipped"],
+    [http("/", { method: "PUT", arguments: ["${one}"], headers: json }), { body: "[1.0]" }],
+    [http("/${one}", { arguments: { v: "${one}" } }), { url: "/1.0?v=1.0" }],
     [http("/charset"), expect.stringContaining('"method":"GET"')],
   ];
-  const study = lab({ method: calls.map(([provider]) => action("call", provider)) });
-  expect(await study.go()).toMatchObject({ outcome: "passed", conclusive: true });
+  const study = lab({ configuration: { one: 0 }, method: calls.map(([provider]) => action("call", provider)) });
+  expect(await study.go(["--var", "one:float=1"])).toMatchObject({ outcome: "passed", conclusive: true });
   const outputs = study.journal().run.map(({ output }) => output);
   expect(outputs).toMatchObject(calls.map(([, body]) => ({ status: 200, body })));
   expect(outputs[0].headers["Content-Type"]).toBe("application/json");

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "../support/cli.ts";
-import { action, codes, control, HEALTHY, hypothesis, INJECT, lab, probe, RESTORE, sh } from "./parts.ts";
+import { action, codes, control, HEALTHY, hypothesis, INJECT, lab, probe, python, RESTORE, sh } from "./parts.ts";
 
 const SLOW_WHEN_DOWN = probe("answers", sh("test ! -e outage || exec sleep 100", { timeout: 2 }));
 const FAILS = action("fails", sh("echo denied >&2; exit 7"));
@@ -221,4 +221,14 @@ test("the example passes, and tells a person so", async () => {
   const { code, stdout } = await study.run(["run", join(ROOT, "examples/experiment/cache-down.json")]);
   expect([code, stdout]).toEqual([0, expect.stringContaining("The steady state held before and after")]);
   expect(codes(await study.go(["--dry", "activities"]))).toEqual(["dry-run"]);
+});
+
+test("a check that ended before the first action began proves nothing", async () => {
+  const study = lab({
+    ...hypothesis(probe("here", python("os.path", "exists", { path: "e.json" }), true)),
+    method: [probe("look first", sh("true")), action("inject", sh("true"))],
+  });
+  const report = await study.go(["--hypothesis-strategy", "during-method-only", "--hypothesis-frequency", "600"]);
+  expect(report).toMatchObject({ outcome: "passed", conclusive: false, exit_code: 2 });
+  expect(codes(report)).toEqual(["nothing-judged"]);
 });

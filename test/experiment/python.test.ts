@@ -145,14 +145,14 @@ with zipfile.ZipFile("tiny-1.0-py3-none-any.whl", "w") as wheel:
 `;
 
 describe.runIf(has("python3", "uv"))("runtime.python", () => {
-  function needing(runtime) {
+  function needing(runtime, method = [INJECT]) {
     const env = {
       PATH: [process.env.PATH, dirname(findProgram("uv"))].join(delimiter),
       UV_OFFLINE: "1",
       UV_NO_CACHE: "1",
     };
     const study = lab(
-      { runtime: { python: runtime }, ...hypothesis(probe("answer", python("tiny", "answer"), 42)) },
+      { runtime: { python: runtime }, method, ...hypothesis(probe("answer", python("tiny", "answer"), 42)) },
       {},
       env,
     );
@@ -164,6 +164,17 @@ describe.runIf(has("python3", "uv"))("runtime.python", () => {
     const study = needing({ dependencies: ["./tiny-1.0-py3-none-any.whl"], isolated });
     expect((await study.go()).outcome).toBe("passed");
     expect((await study.agent(["validate", "e.json"])).json.valid).toBe(true);
+  });
+
+  test("a version gives an interpreter of that version, with the dependencies", async () => {
+    const version = String(
+      execFileSync("python3", ["-c", "import sys; print('%d.%d' % sys.version_info[:2], end='')"]),
+    );
+    const study = needing({ version, dependencies: ["./tiny-1.0-py3-none-any.whl"] }, [
+      action("which", python("platform", "python_version")),
+    ]);
+    expect((await study.go()).outcome).toBe("passed");
+    expect(study.journal().run[0].output).toMatch(`${version}.`);
   });
 
   test.each([{ dependencies: ["./absent-1.0-py3-none-any.whl"] }, { version: "2.1" }, { dependencies: "tiny" }])(
@@ -179,4 +190,15 @@ describe.runIf(has("python3", "uv"))("runtime.python", () => {
       expect(study.has("outage")).toBe(false);
     },
   );
+});
+
+test.runIf(has("python3"))("sys.exit ends the method, and the rollbacks play", async () => {
+  const method = [action("leave", python("mine", "leave")), action("later", sh(": > later"))];
+  const study = lab({ method }, { "mine.py": "import sys\ndef leave(): sys.exit('wrong cluster')" });
+  expect(await study.go()).toMatchObject({
+    outcome: "interrupted",
+    interrupted_by: { reason: expect.stringContaining("wrong cluster") },
+    rollbacks: { played: 1 },
+  });
+  expect(study.has("later")).toBe(false);
 });

@@ -2,6 +2,7 @@ import type { Refusal } from "../../../app/core/errors.ts";
 import { guessKind } from "../../../app/core/kinds/index.ts";
 import type { Note } from "../../../app/core/outcome.ts";
 import { freeze } from "../../../app/core/scope.ts";
+import type { ValidationNews } from "../../engines/engine.ts";
 import { loadFrontend } from "../../engines/index.ts";
 import type { Handler } from "../command.ts";
 import { asRefusal, describeFailure } from "../failure.ts";
@@ -14,9 +15,14 @@ const validate: Handler = async ({ args: [source = ""], flags, out }) => {
   let refusal: Refusal | undefined;
   let warnings: Note[] = [];
   let said = "";
+  const tell = async (stage: ValidationNews["stage"], error?: string) => {
+    if (!file || flags.schemaOnly) return;
+    await file.frontend.onValidation?.({ stage, error, document: file.document, flags, say: out.say });
+  };
   try {
     text = await readSource(source, flags);
     file = await openFile(source, text, flags);
+    await tell("started");
     const signal = new AbortController().signal;
     const gathered = await gather(file, { flags, purpose: "validate", remote: false, signal, say: out.say });
     const local = { type: "local", digest: null, folder: "" } as const;
@@ -31,6 +37,7 @@ const validate: Handler = async ({ args: [source = ""], flags, out }) => {
     refusal = asRefusal(error);
     out.say(describeFailure(refusal, source));
   }
+  await tell(refusal ? "failed" : "completed", refusal?.message);
   const result = {
     valid: !refusal,
     source: originOf(source),

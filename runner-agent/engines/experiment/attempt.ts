@@ -74,7 +74,7 @@ export async function attempt(scope: Scope, activity: Activity, how: Invocation)
   }
 }
 
-export const redacted = <Value>({ host }: Scope, value: Value): Value =>
+export const redacted = <Value>({ host }: Pick<Scope, "host">, value: Value): Value =>
   JSON.parse(JSON.stringify(value ?? null), (_, item) => (typeof item === "string" ? host.redact(item) : item));
 
 /** Cuts long texts until the value fits in an event. They are redacted first, since half a secret would be missed. */

@@ -75,7 +75,7 @@ async function conduct(run: Run, { local, flags, ledger, seed }: Context): Promi
     source: typeof flags.source === "string" ? flags.source : null,
     ...(local ? outputPaths(flags) : { journal_path: null, events_path: null }),
   });
-  await notify(run, "run-started", () => experiment);
+  await notify(run, "run-started", experiment);
   const [controls, rollbacks] = [lifecycle(run, seed), rollbacksOf(run, ledger)];
   try {
     if (rollback_strategy === "always") rollbacks.owe();
@@ -90,8 +90,8 @@ async function conduct(run: Run, { local, flags, ledger, seed }: Context): Promi
     await rollbacks.settle().finally(controls.close);
     if (run.settings.notifications) {
       const journal = journalOf(run);
-      await notify(run, journal.status === "completed" ? "run-completed" : "run-failed", () => journal);
-      if (journal.deviated) await notify(run, "run-deviated", () => journal);
+      await notify(run, journal.status === "completed" ? "run-completed" : "run-failed", journal);
+      if (journal.deviated) await notify(run, "run-deviated", journal);
     }
   }
 }

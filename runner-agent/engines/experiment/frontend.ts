@@ -12,6 +12,7 @@ import { masked } from "../../../app/core/kinds/experiment/stand-ins.ts";
 import type { Frontend } from "../engine.ts";
 import { gather } from "./gather.ts";
 import { outputPaths } from "./output-paths.ts";
+import { readSettings } from "./settings.ts";
 
 /** Scripts branch on the names of upstream's error classes. */
 function upstreamError(error: Failure | null): Failure | null {
@@ -23,6 +24,12 @@ export const frontend: Frontend<ExperimentSpec> = {
   gather,
   check: async (spec, folder) => (await import("./validate.ts")).validateHere(spec, folder),
   eventLines,
+
+  async onValidation(news) {
+    // Gathering reports a settings file that cannot be read.
+    const settings = await readSettings(news.flags).catch(() => null);
+    if (settings?.notifications) await (await import("./validate.ts")).notifyOfValidation(settings, news);
+  },
 
   validation(result, document) {
     const title = isRecord(document?.value) ? document.value.title : null;

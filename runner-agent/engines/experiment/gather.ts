@@ -7,7 +7,7 @@ import { hideVaultCredentials, standIn, withStandIns } from "../../../app/core/k
 import { mapValues, type Values } from "../../../app/core/kinds/experiment/values.ts";
 import { looksSecret } from "../../jobs/secrets.ts";
 import type { Gathered, GatherInput } from "../engine.ts";
-import { badFile, readDotenv, readMap, settingsPath } from "./settings.ts";
+import { badFile, readDotenv, readMap, readSettings, settingsPath } from "./settings.ts";
 
 const SECRET_KEY = /token|secret|passw|credential|authorization|webhook|api[-_]?key/i;
 
@@ -50,7 +50,7 @@ export async function gather({ document, path, flags, remote }: GatherInput): Pr
       return { ...mapOf(withStandIns(control, fromFolder(source), [...base, name], isSecret)), name };
     });
   const settingsFile = settingsPath(flags);
-  const settings = settingsFile ? await readMap(settingsFile) : {};
+  const settings = await readSettings(flags);
   const controls = settingsFile ? controlsIn(settingsFile, settings.controls, ["controls"]) : [];
   for (const source of paths(flags.controlFile)) controls.push(...controlsIn(source, await readMap(source), []));
 

@@ -11,7 +11,7 @@ import { runRecord } from "../../../app/core/kinds/experiment/history.ts";
 import { BYPASS, BypassArguments, REPEAT, RepeatArguments } from "../../../app/core/kinds/experiment/native.ts";
 import { namedActivities } from "../../../app/core/kinds/experiment/spec.ts";
 import { substitute } from "../../../app/core/kinds/experiment/substitute.ts";
-import { equal, parseNumber, spell, type Values } from "../../../app/core/kinds/experiment/values.ts";
+import { equal, parseNumber, plainNumbers, spell, type Values } from "../../../app/core/kinds/experiment/values.ts";
 import { type Attempt, accepts, attempt, storable, traceOf } from "./attempt.ts";
 import { announce, applying, argumentsOf, around } from "./controls/hooks.ts";
 import type { Invocation } from "./providers/invoke.ts";
@@ -89,7 +89,7 @@ async function playOnce(
       emit(run, "activity.started", {
         id,
         place,
-        activity: structuredClone(activity),
+        activity: plainNumbers(activity),
         background: !isProbe && how.background === true,
       });
       await announce(run, "start_activity", () => [activity]);

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { isRecord, parseDocument } from "../../../app/core/document.ts";
 import { Refusal } from "../../../app/core/errors.ts";
+import { contentOf } from "../../../app/core/kinds/experiment/exact.ts";
 import type { Values } from "../../../app/core/kinds/experiment/values.ts";
 import { readText } from "../../read-text.ts";
 import type { Flags } from "../engine.ts";
@@ -14,7 +15,7 @@ export const badFile = (path: string, message: string) =>
 export async function readMap(path: string): Promise<Values> {
   const text = await readText(path);
   try {
-    const { value } = parseDocument(text, { version: "1.1", uniqueKeys: false });
+    const value = contentOf(parseDocument(text, { version: "1.1", uniqueKeys: false }));
     if (isRecord(value)) return value;
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
@@ -31,12 +32,16 @@ export function settingsPath(flags: Flags): string | null {
   return existsSync(usual) ? usual : null;
 }
 
+export async function readSettings(flags: Flags): Promise<Values> {
+  const path = settingsPath(flags);
+  return path ? readMap(path) : {};
+}
+
 /** The credentials for fetching a file by URL. */
 export async function sourceHeaders(url: string, flags: Flags): Promise<Record<string, string>> {
   const token = process.env.CHAOSTOOLKIT_LOADER_AUTH_BEARER_TOKEN;
   if (token) return { authorization: `Bearer ${token}` };
-  const path = settingsPath(flags);
-  const { auths } = path ? await readMap(path) : {};
+  const { auths } = await readSettings(flags);
   const auth = isRecord(auths) && auths[new URL(url).host];
   return isRecord(auth) ? { authorization: `${auth.type} ${auth.value}` } : {};
 }

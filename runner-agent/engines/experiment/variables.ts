@@ -34,7 +34,7 @@ export function readConfiguration(scope: Scope): void {
       throw unset(`The configuration "${key}"`, value.key, `, add a default, or pass --var ${key}=VALUE`);
     } else {
       try {
-        configuration[key] = convert(value.env_var_type as string | undefined, fromEnv ?? value.default);
+        configuration[key] = convert(value.env_var_type as string | undefined, fromEnv ?? reveal(scope, value.default));
       } catch (error) {
         throw invalid("InvalidExperiment", `The configuration "${key}" reads ${value.key}, and ${messageOf(error)}.`);
       }
@@ -86,7 +86,7 @@ export async function readDynamic(scope: Scope, signal: AbortSignal): Promise<vo
     const { name, provider } = settings[key] as Activity;
     try {
       const offered = provider.type === "python" ? { ...provider, secrets: Object.keys(scope.secrets) } : provider;
-      const { output } = await invoke(scope, { name, provider: offered }, { signal });
+      const { output } = await invoke(scope, { name, provider: offered }, { signal, exact: true });
       const failure = provider.type === "process" && rejection(provider, output);
       if (failure) throw new Error(failure);
       const { stdout, body } = isRecord(output) ? output : {};

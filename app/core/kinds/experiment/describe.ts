@@ -4,9 +4,9 @@ import { expectation } from "./judge.ts";
 import { FAULT_CONTROL, LOAD_CONTROL, SAFEGUARDS, safeguardsOf } from "./native.ts";
 import { activitiesOf, controlsOf, type ExperimentSpec, HYPOTHESIS, isTyped, probesOf, providersOf } from "./spec.ts";
 import { masked } from "./stand-ins.ts";
-import { spell, truthy } from "./values.ts";
+import { exactJson, spell, truthy } from "./values.ts";
 
-const json = (value: unknown) => (value === undefined ? "" : JSON.stringify(value));
+const json = (value: unknown) => (value === undefined ? "" : exactJson(value));
 const word = (value: unknown) => (/^[\w@%+=:,./${}-]+$/.test(spell(value)) ? spell(value) : json(value));
 
 function call(provider: Provider): string {

@@ -17,6 +17,8 @@ export const ROLLBACK_STRATEGIES = ["default", "always", "never", "deviated"] as
 export const DRY_MODES = ["activities", "actions", "probes", "pause"] as const;
 
 const Text = z.string().min(1, "it cannot be empty.");
+/** YAML reads `name: 404` as a number. */
+const Label = z.preprocess((value) => (typeof value === "number" ? String(value) : value), Text);
 export const Mapping = z.record(z.string(), z.unknown(), "expected a map of keys and values.");
 const Seconds = z.number().min(0);
 const SECONDS = "expected a number of seconds, or one ${name}.";
@@ -50,7 +52,7 @@ const Provider = z.discriminatedUnion("type", [
 export type Provider = z.output<typeof Provider>;
 
 /** A probe that stands alone: a tolerance, or a dynamic configuration value. */
-export const Probe = z.looseObject({ type: z.literal("probe"), name: Text, provider: Provider });
+export const Probe = z.looseObject({ type: z.literal("probe"), name: Label, provider: Provider });
 
 const target = z.string().nullish();
 const TOLERANCE =
@@ -87,12 +89,12 @@ export const Control = z.looseObject({
 export type Control = z.output<typeof Control>;
 
 const background = z.boolean().optional();
-export const Ref = z.looseObject({ ref: Text, background, tolerance: z.unknown().optional() });
+export const Ref = z.looseObject({ ref: Label, background, tolerance: z.unknown().optional() });
 export type Ref = z.output<typeof Ref>;
 
 export const Activity = z.looseObject({
   type: z.enum(["probe", "action"]),
-  name: Text,
+  name: Label,
   provider: Provider,
   timeout: z.number().nullish(),
   pauses: z.looseObject({ before: Wait.nullish(), after: Wait.nullish() }).nullish(),
@@ -131,13 +133,13 @@ export type PythonRuntime = z.output<typeof PythonRuntime>;
 function fileOf<Item extends z.ZodType, Guard extends z.ZodType>(entry: Item, control: Guard) {
   const controls = z.array(control).nullish();
   return z.looseObject({
-    title: Text,
-    description: Text,
+    title: Label,
+    description: Label,
     tags: z.array(Text).nullish(),
     extensions: z.array(z.looseObject({ name: z.string().regex(/\S/, "it cannot be blank.") })).nullish(),
     configuration: Mapping.nullish(),
     secrets: Mapping.nullish(),
-    "steady-state-hypothesis": z.looseObject({ title: Text, probes: z.array(entry).nullish(), controls }).nullish(),
+    "steady-state-hypothesis": z.looseObject({ title: Label, probes: z.array(entry).nullish(), controls }).nullish(),
     method: z.array(entry),
     rollbacks: z.array(entry).nullish(),
     controls,

@@ -50,7 +50,7 @@ test("an order that changes what runs changes the plan", async () => {
 
 test("YAML is read as Python reads it", async () => {
   const { plan } = await scoped(
-    "title: T\ndescription: D\nmethod: []\nconfiguration: { y: n, dot: ., zip: 089, on: off, octal: 010, e: e5, id: 1234567890123456789 }",
+    "title: T\ndescription: D\nmethod: []\nconfiguration: { y: n, dot: ., zip: 089, on: off, octal: 010, e: e5, id: 1234567890123456789, sha: 12e4567, v: 1.0, f: 1.5e+3 }",
   );
   expect(plan.spec.experiment.configuration).toEqual({
     y: "n",
@@ -59,7 +59,10 @@ test("YAML is read as Python reads it", async () => {
     true: false,
     octal: 8,
     e: "e5",
-    id: "1234567890123456789",
+    id: { $number: "1234567890123456789" },
+    sha: "12e4567",
+    v: { $number: "1.0" },
+    f: { $number: "1500.0" },
   });
 });
 

@@ -2,6 +2,7 @@ import { conform, suggest } from "../../conform.ts";
 import { type Document, formatPath } from "../../document.ts";
 import { Refusal } from "../../errors.ts";
 import type { Frozen, StudyInput } from "../../kind.ts";
+import { contentOf } from "./exact.ts";
 import { isRef, Outline, PythonRuntime } from "./file.ts";
 import { FAULT_CONTROL, nativeName } from "./native.ts";
 import { Options } from "./options.ts";
@@ -38,7 +39,7 @@ const elsewhere = (where: string, value: unknown): Document => ({
 export function freeze(input: StudyInput): Frozen<ExperimentSpec> {
   const document = refusingAs(input.document, "InvalidExperiment");
   const options = conform(elsewhere("The option ", input.options), Options);
-  const { runtime: ownRuntime, lock, runs_on, ...file } = conform(document, Outline);
+  const { runtime: ownRuntime, lock, runs_on, ...file } = conform(document, Outline, contentOf(input.document));
   const reader = createReader(input.document, file.controls ?? []);
   const { configuration, secrets, names, ...variables } = freezeVariables(document, reader, file, input.vars, options);
   const hypothesis = file[HYPOTHESIS];

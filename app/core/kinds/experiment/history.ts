@@ -21,6 +21,8 @@ export interface Step {
   /** In a hypothesis. */
   met?: boolean;
   amended?: Values;
+  /** How many steps of the method had begun when it ended. */
+  begun?: number;
 }
 
 export interface Pass {
@@ -49,7 +51,8 @@ export class History {
     if (type === "experiment.started") this.started = { ...data, at };
     else if (type === "activity.started")
       this.begin(data.id, data.place, { activity: data.activity, at, ending: null });
-    else if (type === "activity.completed") Object.assign(this.steps.get(data.id) ?? {}, { ending: data });
+    else if (type === "activity.completed")
+      Object.assign(this.steps.get(data.id) ?? {}, { ending: data, begun: this.method.length });
     else if (type === "activity.amended") amend(this.steps.get(data.id), data.fields);
     else if (type === "probe.unjudged") change(this.steps.get(data.id), { exception: data.exception });
     else if (type === "hypothesis.completed") {

@@ -1,7 +1,7 @@
 import { timestamp } from "./events.ts";
 import { failedProbe, type History, passRecord, runRecord } from "./history.ts";
 import type { ExperimentSpec } from "./spec.ts";
-import type { Values } from "./values.ts";
+import { plainNumbers, type Values } from "./values.ts";
 
 /** The release of chaostoolkit-lib whose journal this is. Tools that read journals look at it. */
 const CHAOSLIB_VERSION = "1.45.1";
@@ -32,7 +32,7 @@ export function buildJournal(spec: ExperimentSpec, history: History): Values {
     "chaoslib-version": CHAOSLIB_VERSION,
     platform: started?.platform ?? null,
     node: started?.node ?? null,
-    experiment: { ...spec.experiment, title: started?.title ?? spec.experiment.title, dry: spec.dry },
+    experiment: { ...plainNumbers(spec.experiment), title: started?.title ?? spec.experiment.title, dry: spec.dry },
     ...journalSummary(spec, history),
     steady_states: {
       before: passes.before.map(passRecord)[0] ?? null,

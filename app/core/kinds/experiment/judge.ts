@@ -40,8 +40,10 @@ function warningsOf(spec: ExperimentSpec, history: History): Note[] {
   const wholeRun = !spec.dry && hasHypothesis && !interruption && !brokeOff && passes.before.every(({ met }) => met);
   const actions = method.filter(({ activity }) => activity.type === "action");
   const idle = method.length === 0 || (actions.length > 0 && actions.every(({ ending }) => ending?.skipped));
+  // A probe that ended before the first action began has seen no fault.
+  const firstAction = method.findIndex(({ activity }) => activity.type === "action");
   const judged = [...passes.during, ...passes.after].some(({ probes }) =>
-    probes.some(({ ending }) => !ending?.skipped),
+    probes.some(({ ending, begun = 0 }) => !ending?.skipped && begun > firstAction),
   );
   const raised: [code: string, when: unknown, message: string][] = [
     ["dry-run", spec.dry, `This was a dry run (${spec.dry})`],
@@ -69,7 +71,7 @@ function warningsOf(spec: ExperimentSpec, history: History): Note[] {
     [
       "nothing-judged",
       wholeRun && !judged,
-      "No probe was judged during or after the method. Use a hypothesis strategy that does so",
+      "No probe was judged once the first action had begun. Use a hypothesis strategy that checks after the method, or hold the fault for longer",
     ],
     [
       "fault-not-exercised",

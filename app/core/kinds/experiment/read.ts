@@ -8,7 +8,7 @@ import { compilePath } from "./jsonpath/compile.ts";
 import { NATIVE_ACTIVITIES, NATIVE_CONTROLS, SAFEGUARDS } from "./native.ts";
 import { compilePattern } from "./pattern.ts";
 import { isTyped } from "./spec.ts";
-import { truthy, type Values } from "./values.ts";
+import { plainNumbers, truthy, type Values } from "./values.ts";
 
 /** Its refusals carry the name of upstream's error class. */
 export const refusingAs = (document: Document, type: string): Document => ({
@@ -30,7 +30,8 @@ export function createReader(document: Document, topControls: unknown[]) {
 
   /** A value with a placeholder is checked once it is filled in. */
   function checkNative(faults: Document, schema: z.ZodType | undefined, args: unknown, path: Path): void {
-    if (schema && !JSON.stringify(args ?? {}).match(PLACEHOLDER)) conform(faults, schema, args ?? {}, path);
+    if (schema && !JSON.stringify(args ?? {}).match(PLACEHOLDER))
+      conform(faults, schema, plainNumbers(args ?? {}), path);
   }
 
   function provider(given: Provider, path: Path): Provider {

@@ -18,9 +18,13 @@ export function standIn(file: string, path: Path, value: unknown = ""): StandIn 
   return { $secret: `${FILE_SECRET}${file}#${pointer}`, ...(typeof value === "number" && { number: true }) };
 }
 
-/** Replaces each text and number for which `isSecret` holds. Lookups hold no secret, and are kept. */
+/** Replaces each text and number for which `isSecret` holds. A lookup holds no secret but its default. */
 export function withStandIns(value: unknown, file: string, path: Path, isSecret = (_: Path) => true): unknown {
-  if (isStandIn(value) || isTyped(value, "env") || isTyped(value, "vault")) return value;
+  if (isStandIn(value) || isTyped(value, "vault")) return value;
+  if (isTyped(value, "env"))
+    return mapValues(value, (item, key) =>
+      key === "default" ? withStandIns(item, file, [...path, key], isSecret) : item,
+    );
   if (Array.isArray(value)) return value.map((item, at) => withStandIns(item, file, [...path, at], isSecret));
   if (isRecord(value)) return mapValues(value, (item, key) => withStandIns(item, file, [...path, key], isSecret));
   const worthHiding = typeof value === "number" || (typeof value === "string" && value !== "");

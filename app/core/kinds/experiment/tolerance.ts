@@ -3,7 +3,7 @@ import type { Tolerance } from "./file.ts";
 import { compilePath } from "./jsonpath/compile.ts";
 import { compilePattern } from "./pattern.ts";
 import { substitute, type Variables } from "./substitute.ts";
-import { equal, numeric, parseNumber, spell } from "./values.ts";
+import { equal, numeric, parseNumber, plainNumbers, spell } from "./values.ts";
 
 type Plain = Exclude<Tolerance, { type: "probe" }>;
 
@@ -25,7 +25,7 @@ export function within(
   search: Search = (pattern, text) => pattern.test(text),
 ): boolean {
   if (typeof tolerance === "string") {
-    const filled = substitute(tolerance, variables);
+    const filled = plainNumbers(substitute(tolerance, variables));
     const simple = numeric(filled) || Array.isArray(filled) || (isRecord(filled) && "type" in filled);
     return simple ? within(filled as Plain, output, variables, search) : equal(filled, output);
   }
@@ -48,7 +48,7 @@ export function within(
   }
   const matches = compilePath(spell(substitute(tolerance.path, variables)))(parsed(value));
   if (tolerance.expect === undefined) return matches.length === (tolerance.count ?? Math.max(1, matches.length));
-  const expected = substitute(tolerance.expect, variables);
+  const expected = plainNumbers(substitute(tolerance.expect, variables));
   return equal(matches, Array.isArray(expected) ? expected : [expected]);
 }
 

@@ -1,10 +1,26 @@
 // Experiments were written against Python, so values compare and print as they do there.
 import { isRecord } from "../../document.ts";
+import { asFloat, type Exact } from "../../python-yaml.ts";
 
 export type Values = Record<string, unknown>;
 
 /** JSON has no bytes, so a value of that type travels as its text under this one key. */
 export const BYTES = "$bytes";
+
+export const isExact = (value: unknown): value is Exact => isRecord(value) && typeof value.$number === "string";
+
+/** A map, and not a number or bytes that travel as one. */
+export const isMap = (value: unknown): value is Values => isRecord(value) && !isExact(value) && !(BYTES in value);
+
+/** A copy for comparing or showing: `1.0` becomes 1, and a whole number that would be rounded becomes text. */
+export function plainNumbers<Value>(value: Value): Value {
+  if (isExact(value)) return (/[.e]/.test(value.$number) ? Number(value.$number) : value.$number) as Value;
+  if (Array.isArray(value)) return value.map(plainNumbers) as Value;
+  return isRecord(value) ? (mapValues(value, plainNumbers) as Value) : value;
+}
+
+/** JSON in which exact numbers keep their spelling. Inside a text the quotes are escaped, so none is taken for one. */
+export const exactJson = (value: unknown) => JSON.stringify(value).replace(/\{"\$number":"([-+\d.e]+)"\}/g, "$1");
 
 export const numeric = (value: unknown): value is number | boolean =>
   typeof value === "number" || typeof value === "boolean";
@@ -30,6 +46,7 @@ function repr(value: unknown): string {
   if (typeof value === "boolean") return value ? "True" : "False";
   if (typeof value === "string") return quoted(value);
   if (Array.isArray(value)) return `[${value.map(repr).join(", ")}]`;
+  if (isExact(value)) return value.$number;
   if (isRecord(value)) {
     if (typeof value[BYTES] === "string") return `b${quoted(value[BYTES])}`;
     const pairs = Object.entries(value).map(([key, item]) => `${quoted(key)}: ${repr(item)}`);
@@ -64,14 +81,16 @@ export function convert(type: string | undefined, value: unknown): unknown {
       throw new Error("its value is not JSON");
     }
   }
-  const number = numeric(value) ? Number(value) : parseNumber(spell(value));
+  const plain = plainNumbers(value);
+  const number = numeric(plain) ? Number(plain) : parseNumber(spell(plain));
   if (type === "float" || type === "number") {
-    if (Number.isFinite(number)) return number;
+    if (Number.isFinite(number)) return asFloat(number);
     throw new Error("its value is not a number");
   }
   if (type !== "int" && type !== "integer") throw new Error(`the type must be one of ${VALUE_TYPES.join(", ")}`);
-  if (numeric(value) || (Number.isFinite(number) && !/[.e]/i.test(spell(value)))) return Math.trunc(number);
-  throw new Error("its value is not a whole number");
+  if (numeric(plain)) return Math.trunc(number);
+  if (!Number.isFinite(number) || /[.e]/i.test(spell(plain))) throw new Error("its value is not a whole number");
+  return Number.isSafeInteger(number) ? number : { $number: String(BigInt(spell(plain).replaceAll("_", ""))) };
 }
 
 export function mapValues<From, To>(map: Record<string, From>, change: (value: From, key: string) => To) {

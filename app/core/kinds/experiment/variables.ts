@@ -50,7 +50,8 @@ export function freezeVariables(
   }
 
   function secret(value: unknown, path: Path): unknown {
-    if (isTyped(value, "env")) return lookup(value, path, true);
+    // A secret takes no default.
+    if (isTyped(value, "env")) return lookup({ type: "env", key: value.key }, path, true);
     if (isTyped(value, "vault")) return conform(document, VaultLookup, value, path);
     return isRecord(value) && !isStandIn(value) ? mapValues(value, (item, key) => secret(item, [...path, key])) : value;
   }

@@ -3,7 +3,7 @@ import { isRecord } from "../../../../app/core/document.ts";
 import { messageOf } from "../../../../app/core/errors.ts";
 import type { Control } from "../../../../app/core/kinds/experiment/file.ts";
 import { substituteArguments } from "../../../../app/core/kinds/experiment/substitute.ts";
-import type { Values } from "../../../../app/core/kinds/experiment/values.ts";
+import { isExact, plainNumbers, type Values } from "../../../../app/core/kinds/experiment/values.ts";
 import { GRACE_MS } from "../../../process/terminate.ts";
 import { type CallOptions, PythonError } from "../python/client.ts";
 import type { Run } from "../run.ts";
@@ -22,6 +22,8 @@ export const argumentsOf = (run: Run, { provider }: Control) =>
 
 /** Changes `target` in place, so that a list that is being played sees what a hook did to it. */
 function adopt(target: unknown, source: unknown): unknown {
+  // What a hook left alone comes back as plain JSON.
+  if (isExact(target)) return plainNumbers(target) === source ? target : source;
   const alike = Array.isArray(target) ? Array.isArray(source) : isRecord(target) && isRecord(source);
   if (!alike) return source;
   const [into, from] = [target as Values, source as Values];
@@ -36,7 +38,7 @@ function warn(run: Run, what: string, error: unknown): void {
 }
 
 /** What comes after an interruption still runs, but cannot hold up the rollbacks for ever. */
-export const patiently = ({ signal }: Run, background = false): CallOptions => ({
+export const patiently = ({ signal }: Pick<Run, "signal">, background = false): CallOptions => ({
   signal,
   patienceMs: GRACE_MS,
   background,

@@ -3,6 +3,7 @@ import type { Tolerance } from "../../../../app/core/kinds/experiment/file.ts";
 import { expectation, reading } from "../../../../app/core/kinds/experiment/judge.ts";
 import { type Safeguard, safeguardsOf } from "../../../../app/core/kinds/experiment/native.ts";
 import { cappedOutput } from "../../../../app/core/kinds/experiment/sections.ts";
+import { plainNumbers } from "../../../../app/core/kinds/experiment/values.ts";
 import { accepts, attempt, redacted, storable, traceOf } from "../attempt.ts";
 import { emit, type Run } from "../run.ts";
 import { wait } from "../scope.ts";
@@ -24,7 +25,7 @@ async function sample(run: Run, probe: Safeguard, signal: AbortSignal): Promise<
   const reason =
     error ??
     `it gave ${reading(redacted(run, stored.output), tolerance)}, outside its tolerance ${expectation(tolerance)}`;
-  emit(run, "safeguard.tripped", { ...stored, activity: probe });
+  emit(run, "safeguard.tripped", { ...stored, activity: plainNumbers(probe) });
   const evidence = { status: statusOf(ending), tolerance, ...cappedOutput(stored.output), error };
   run.interrupt({ kind: "safeguard", name, reason, ...evidence });
 }

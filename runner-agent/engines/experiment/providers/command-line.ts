@@ -1,11 +1,10 @@
-import { isRecord } from "../../../../app/core/document.ts";
 import {
   hasVariables,
   interpolate,
   substitute,
   WHOLE_PLACEHOLDER,
 } from "../../../../app/core/kinds/experiment/substitute.ts";
-import { equal, spell, type Values } from "../../../../app/core/kinds/experiment/values.ts";
+import { equal, isMap, spell, type Values } from "../../../../app/core/kinds/experiment/values.ts";
 import { quote } from "../../../process/shell.ts";
 import { ActivityFailed, type Scope } from "../scope.ts";
 import { asArgument, asShellText } from "./shell-text.ts";
@@ -30,12 +29,12 @@ export function commandLine(scope: Known, program: string, args: unknown, extra:
   const added = Object.entries(extra).flat().map(spell);
 
   const given = typeof args === "string" ? whole(args) : args;
-  if (typeof args === "string" && (typeof given !== "object" || given === null)) {
+  if (typeof args === "string" && !isMap(given) && !Array.isArray(given)) {
     const start = `${quote(program)} `;
     return [start + fill(args, (value, before) => asShellText(value, start + before)), ...added.map(quote)].join(" ");
   }
   const words = [program];
-  for (const item of isRecord(given) ? Object.entries(given).flat() : [given ?? []].flat()) {
+  for (const item of isMap(given) ? Object.entries(given).flat() : [given ?? []].flat()) {
     // The items of a list that was itself a value have been filled in already.
     const value = given === args ? whole(item) : item;
     if (value === null) continue;

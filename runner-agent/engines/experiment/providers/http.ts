@@ -1,8 +1,14 @@
-import { isRecord } from "../../../../app/core/document.ts";
 import { Refusal } from "../../../../app/core/errors.ts";
 import type { Provider } from "../../../../app/core/kinds/experiment/file.ts";
 import { substitute, substituteArguments } from "../../../../app/core/kinds/experiment/substitute.ts";
-import { mapValues, parseNumber, spell, type Values } from "../../../../app/core/kinds/experiment/values.ts";
+import {
+  exactJson,
+  isMap,
+  mapValues,
+  parseNumber,
+  spell,
+  type Values,
+} from "../../../../app/core/kinds/experiment/values.ts";
 import { ActivityFailed, type Scope } from "../scope.ts";
 import type { Invocation } from "./invoke.ts";
 import { type HttpRequest, send } from "./send.ts";
@@ -10,9 +16,9 @@ import { type HttpRequest, send } from "./send.ts";
 /** A list repeats its key, and null is left out. */
 function form(args: unknown): string {
   if (typeof args === "string") return args;
-  const pairs = (isRecord(args) ? Object.entries(args) : Array.isArray(args) ? args : []) as [unknown, unknown][];
+  const pairs = (isMap(args) ? Object.entries(args) : Array.isArray(args) ? args : []) as [unknown, unknown][];
   const fields = pairs.flatMap(([key, value]) => {
-    const items = isRecord(value) ? Object.keys(value) : [value].flat();
+    const items = isMap(value) ? Object.keys(value) : [value].flat();
     return items.flatMap((item) => (item === null ? [] : [[spell(key), spell(item)]]));
   });
   return new URLSearchParams(fields).toString();
@@ -31,7 +37,7 @@ export async function runHttp(
   { signal, extra }: Invocation,
 ) {
   const filled = substituteArguments(provider.arguments ?? null, scope);
-  const args = extra && (filled === null || isRecord(filled)) ? { ...filled, ...extra } : filled;
+  const args = extra && (filled === null || isMap(filled)) ? { ...filled, ...extra } : filled;
   const written = Object.entries(substitute(provider.headers ?? {}, scope) as Values).filter(
     ([, value]) => value !== null,
   );
@@ -46,8 +52,7 @@ export async function runHttp(
     retries: provider.max_retries ?? 0,
   };
   if (request.method === "GET") request.query = form(args);
-  else if (headers["Content-Type"] === "application/json")
-    request.body = args === null ? undefined : JSON.stringify(args);
+  else if (headers["Content-Type"] === "application/json") request.body = args === null ? undefined : exactJson(args);
   else {
     request.body = form(args) || undefined;
     const typed = Object.keys(headers).some((name) => name.toLowerCase() === "content-type");

@@ -16,6 +16,8 @@ export interface Invocation {
   undo?: boolean;
   /** The `value` that a probe tolerance is given. It is data, and is never substituted into. */
   extra?: Values;
+  /** The output will be substituted, so a Python `2.0` must stay one. */
+  exact?: boolean;
 }
 
 export interface Result {
@@ -43,7 +45,7 @@ export async function invoke(
   };
   try {
     const { value, judged } = await scope.python.call(
-      { op: "run", module: provider.module, func: provider.func, args, offered },
+      { op: "run", module: provider.module, func: provider.func, args, offered, exact: how.exact },
       how,
     );
     return { output: value, judged };

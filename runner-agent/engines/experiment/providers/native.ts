@@ -5,13 +5,14 @@ import { conform } from "../../../../app/core/conform.ts";
 import { formatPath } from "../../../../app/core/document.ts";
 import { messageOf, Refusal } from "../../../../app/core/errors.ts";
 import { NATIVE_ARGUMENTS, type NativeName } from "../../../../app/core/kinds/experiment/native.ts";
+import { plainNumbers } from "../../../../app/core/kinds/experiment/values.ts";
 import { ActivityFailed, invalid, type Scope, wait } from "../scope.ts";
 
 /** Arguments are checked again once their placeholders are filled in. */
 export function readArguments<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
   const refuse = (path: readonly PropertyKey[], message: string) =>
     invalid("InvalidActivity", `${formatPath(["arguments", ...path])}: ${message}`);
-  return conform({ value: value ?? {}, refuse }, schema);
+  return conform({ value: plainNumbers(value ?? {}), refuse }, schema);
 }
 
 function network({ network }: Scope) {

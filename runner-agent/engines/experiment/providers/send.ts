@@ -1,6 +1,7 @@
 // One HTTP exchange with the habits of Python's requests: redirects, cookies along them, and timeouts on silence.
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
+import { brotliDecompressSync, unzipSync } from "node:zlib";
 import { Agent, type Dispatcher, EnvHttpProxyAgent, request } from "undici";
 import { messageOf } from "../../../../app/core/errors.ts";
 import { ActivityFailed, allowUrl, millis, type Scope } from "../scope.ts";
@@ -24,6 +25,22 @@ type Place = Pick<Scope, "host" | "env" | "cwd">;
 
 const MAX_REDIRECTS = 30;
 const CREDENTIALS = /^(authorization|cookie|x-vault-token)$/i;
+
+/** Some servers compress whether or not they were asked to. */
+const DECOMPRESS = new Map([
+  ["gzip", unzipSync],
+  ["deflate", unzipSync],
+  ["br", brotliDecompressSync],
+]);
+
+function bodyText(bytes: Buffer, encoding = ""): string {
+  const decompress = bytes.length > 0 && DECOMPRESS.get(encoding.toLowerCase());
+  try {
+    return (decompress ? decompress(bytes, { maxOutputLength: OUTPUT_LIMIT }) : bytes).toString();
+  } catch (error) {
+    throw new ActivityFailed(`its ${encoding} reply is damaged, or over the limit of 64 MiB: ${messageOf(error)}`);
+  }
+}
 
 function readAuthorities(path: string): Buffer {
   if (statSync(path, { throwIfNoEntry: false })?.isFile()) return readFileSync(path);
@@ -89,7 +106,7 @@ async function exchange(place: Place, url: URL, sent: HttpRequest, signal?: Abor
     }
     const raw = reply.headers as unknown as string[];
     const pairs = raw.flatMap((name, at) => (at % 2 ? [] : [[name, raw[at + 1] ?? ""] as const]));
-    return { status: reply.statusCode, pairs, text: Buffer.concat(chunks).toString() };
+    return { status: reply.statusCode, pairs, bytes: Buffer.concat(chunks) };
   } catch (error) {
     if (error instanceof ActivityFailed || signal?.aborted) throw error;
     if (!connected && sent.retries) return { retry: true } as const;
@@ -126,11 +143,12 @@ export async function send(place: Place, first: HttpRequest, signal?: AbortSigna
       sent.retries = (sent.retries ?? 1) - 1;
       continue;
     }
-    const { status, pairs, text } = reply;
+    const { status, pairs, bytes } = reply;
     const all = (wanted: string) =>
       pairs.flatMap(([name, value]) => (name.toLowerCase() === wanted.toLowerCase() ? value : []));
     const [location] = all("location");
     if (!location || ![301, 302, 303, 307, 308].includes(status)) {
+      const text = bodyText(bytes, all("content-encoding")[0]);
       return { status, text, headers: Object.fromEntries(pairs.map(([name]) => [name, all(name).join(", ")])) };
     }
     for (const cookie of all("set-cookie")) cookies.set(cookie.split("=", 1)[0] ?? "", cookie.split(";", 1)[0] ?? "");

@@ -24,7 +24,7 @@ export interface Place {
 interface Failure {
   message: string;
   trace?: string[];
-  /** It raised `InterruptExecution`, with this reason. */
+  /** It raised `InterruptExecution` or called `sys.exit`, with this reason. */
   interrupt?: string;
 }
 

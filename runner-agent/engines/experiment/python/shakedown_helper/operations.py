@@ -61,7 +61,8 @@ def wanted(function, offered):
 
 def run(request):
     function = function_of(request)
-    return wire.result(function(**{**request["args"], **wanted(function, request["offered"])}))
+    value = function(**{**request["args"], **wanted(function, request["offered"])})
+    return {"value": wire.plain(value, exact=True)} if request.get("exact") else wire.result(value)
 
 
 def load(request):

@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import json
 import math
 import traceback
 import uuid
@@ -17,22 +18,28 @@ class Invalid(Exception):
 
 
 def revive(value):
+    if list(value) == ["$number"]:
+        return json.loads(value["$number"])
     return value["$bytes"].encode() if list(value) == ["$bytes"] else value
 
 
-def plain(value, depth=0):
+def plain(value, depth=0, exact=False):
     if value is None or isinstance(value, (bool, str)):
         return value
     if isinstance(value, int):
-        return int(value) if abs(value) <= MAX_EXACT else str(value)
+        if abs(value) <= MAX_EXACT:
+            return int(value)
+        return {"$number": str(value)} if exact else str(value)
+    if exact and isinstance(value, float) and value.is_integer():
+        return {"$number": repr(float(value))}
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else str(value)
     if depth > MAX_DEPTH:
         return "..."
     if isinstance(value, Mapping):
-        return {str(key): plain(item, depth + 1) for key, item in value.items()}
+        return {str(key): plain(item, depth + 1, exact) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
-        return [plain(item, depth + 1) for item in value]
+        return [plain(item, depth + 1, exact) for item in value]
     if isinstance(value, (datetime.date, datetime.time)):
         return value.isoformat()
     if isinstance(value, (decimal.Decimal, uuid.UUID)):
@@ -64,4 +71,6 @@ def failure(error):
     }
     if any(kind.__name__ == "InterruptExecution" for kind in type(error).__mro__):
         reply["interrupt"] = str(error)
+    elif type(error) in (SystemExit, KeyboardInterrupt):
+        reply["interrupt"] = f"Python code raised {error!r}"
     return reply
