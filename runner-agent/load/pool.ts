@@ -1,5 +1,6 @@
 import { connect, isIP, type Socket } from "node:net";
 import { type ConnectionOptions, connect as connectTls, createSecureContext } from "node:tls";
+import { socketOptions } from "../http/socket-options.ts";
 import { BodySearch } from "./body.ts";
 import { ReplyReader } from "./reply.ts";
 import type { EncodedRequest } from "./requests.ts";
@@ -90,7 +91,7 @@ export class Pool {
       : null;
     this.open = (callback) => {
       const options = { ...address, onread: { buffer: inbox, callback } };
-      if (!tls) return connect({ ...options, noDelay: true });
+      if (!tls) return connect(socketOptions({ ...options, noDelay: true }));
       const socket = connectTls({ ...options, ...tls }).setNoDelay(true);
       return socket.on("session", (session) => Object.assign(tls, { session }));
     };

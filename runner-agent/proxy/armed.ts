@@ -9,6 +9,7 @@ const OF_A_CONNECTION: readonly NetworkFaultType[] = ["refuse", "limit_data", "s
 
 /** These ignore `direction`. */
 const FIXED_WAY: Partial<Record<NetworkFaultType, Direction | "both">> = {
+  reset: "both",
   refuse: "both",
   stall: "both",
   lost_reply: "to-client",
@@ -49,7 +50,7 @@ export class Armed<Fault extends NetworkFault = NetworkFault> {
     this.certain = probability === 1 && after_calls === 0 && times === undefined;
     const whole = protocol === "tcp" ? OF_A_CONNECTION.includes(type) : type === "refuse" && this.certain;
     this.perConnection = per ? per === "connection" : type === "stall" || (whole && !this.matches);
-    this.way = FIXED_WAY[type] ?? fault.direction;
+    this.way = options.oneWay ? fault.direction : (FIXED_WAY[type] ?? fault.direction);
     this.renew(options.deadlineMs);
   }
 

@@ -34,6 +34,8 @@ export interface ArmOptions {
   stream: string;
   /** The fault ends by itself after this long, whatever becomes of the caller. `Infinity` for never. */
   deadlineMs: number;
+  /** Holds even a `reset` to its `direction`, as toxics and experiments expect. Not for a remote proxy. */
+  oneWay?: boolean;
 }
 
 export interface ArmedFault {

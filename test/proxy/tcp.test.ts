@@ -119,7 +119,8 @@ describe("faults", () => {
 
   it.each([
     [{ type: "reset", direction: "to-upstream" }, ""],
-    [{ type: "reset", delay: "20ms" }, "pay"],
+    [{ type: "reset" }, ""],
+    [{ type: "reset", delay: "20ms" }, ""],
     [{ type: "lost_reply" }, "pay"],
   ])("%j resets the client, and the upstream gets %j", async (written, delivered) => {
     let seen = "";

@@ -31,8 +31,9 @@ export const reset = defineFault({
   protocols: STREAMS,
   params: { delay: Duration.default(0) },
   units: { delay: "ms" },
+  undirected: true,
   words: ({ delay }) =>
-    `reset a connection ${delay > 0 ? `${formatDuration(delay)} after` : "when"} it carries traffic`,
+    `reset a connection ${delay > 0 ? `${formatDuration(delay)} after` : "when"} it carries traffic, without delivering it`,
 });
 
 export const refuse = defineFault({

@@ -13,6 +13,8 @@ import { stopSignal } from "../signals.ts";
 const proxy: Handler = async ({ flags, out }) => {
   // Sockets outlive young collections, so V8 would otherwise grow its young generation by tens of megabytes.
   setFlagsFromString("--semi-space-growth-factor=1");
+  // Its young collections are so short that waking helper threads costs more than it saves.
+  setFlagsFromString("--no-parallel-scavenge");
   const stopped = once(stopSignal(out), "abort");
   const seed = wholeFlag(flags, "seed", 0) ?? randomInt(2 ** 31);
   const { url, proxies, close } = await serveProxies({

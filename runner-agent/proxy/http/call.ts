@@ -1,8 +1,9 @@
 import type { Direction } from "../../../app/core/faults/index.ts";
+import type { Framing } from "../../http/framer.ts";
 import { Call } from "../call.ts";
 import type { ArmedAs } from "../effects/effect.ts";
 import type { Visit } from "../visit.ts";
-import type { Framing, RequestHead } from "./head.ts";
+import type { RequestHead } from "./head.ts";
 
 export class HttpCall extends Call {
   responseFraming: Framing = 0;

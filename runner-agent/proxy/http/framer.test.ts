@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { Framer } from "./framer.ts";
-import { BadMessage, RequestHead, ResponseHead } from "./head.ts";
+import { BadMessage, Framer } from "../../http/framer.ts";
+import { RequestHead, ResponseHead } from "./head.ts";
 
 /** Feeds a stream of requests in pieces of the given sizes. */
 function frame(text, sizes = [Infinity]) {

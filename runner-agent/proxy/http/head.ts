@@ -1,19 +1,9 @@
+import { BadMessage, FIELDS, type Framing } from "../../http/framer.ts";
 import type { Subject } from "../matcher.ts";
 
-/** A message that two readers could split in different places. It is never forwarded. */
-export class BadMessage extends Error {}
-
-/** A length in bytes, or how the end is found. */
-export type Framing = number | "chunked" | "until-close";
-
-// Whole lines only, so a bare CR or LF, a folded line or a space before the colon cannot match.
-const FIELDS = "(?:[!#$%&'*+.^_`|~\\w-]+:[\\t -~\\x80-\\xff]*\\r\\n)*\\r\\n$";
 const REQUEST = new RegExp(`^[!#$%&'*+.^_\`|~\\w-]+ [!-~\\x80-\\xff]+ HTTP/1\\.[01]\\r\\n${FIELDS}`);
 const RESPONSE = new RegExp(`^HTTP/1\\.[01] [1-9]\\d\\d(?: [\\t -~\\x80-\\xff]*)?\\r\\n${FIELDS}`);
-const TRAILERS = new RegExp(`^${FIELDS}`);
 const TELLING = /\n(?:content-length|transfer-encoding|upgrade):/gi;
-
-export const validTrailers = (text: string) => TRAILERS.test(text);
 
 const isBlank = (code: number) => code === 32 || code === 9;
 

@@ -1,11 +1,11 @@
 import { messageOf } from "../../../app/core/errors.ts";
+import { BadMessage, Framer, type Framing } from "../../http/framer.ts";
 import { Call } from "../call.ts";
 import type { ArmedAs, Part } from "../effects/effect.ts";
 import { Link } from "../stream/link.ts";
 import { EMPTY } from "../stream/queue.ts";
 import { HttpCall } from "./call.ts";
-import { Framer } from "./framer.ts";
-import { BadMessage, type Framing, RequestHead, ResponseHead } from "./head.ts";
+import { RequestHead, ResponseHead } from "./head.ts";
 import { Outlet } from "./outlet.ts";
 import { respond } from "./respond.ts";
 

@@ -1,10 +1,8 @@
 import { type Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import * as z from "zod";
-import { LIMITS } from "../../../app/core/document.ts";
 import { messageOf, Refusal } from "../../../app/core/errors.ts";
 import { NetworkFault } from "../../../app/core/faults/index.ts";
-import { guard } from "./guard.ts";
+import { guard, limitBody } from "./guard.ts";
 import type { Hosted } from "./hosted.ts";
 import { metrics } from "./metrics.ts";
 import type { Registry } from "./registry.ts";
@@ -26,12 +24,9 @@ function problem(error: unknown) {
 /** Toxiproxy's routes, and ours: `faults` and `metrics`. */
 export function createApi(registry: Registry, token: string | undefined): Hono {
   const proxyOf = (c: Context) => registry.get(c.req.param("proxy") ?? "");
-  const tooLarge = () => {
-    throw new ApiError(413, "bad request body: it is over the limit of 4 MiB");
-  };
   const api = new Hono()
     .onError((error, c) => c.json(problem(error), problem(error).status))
-    .use(guard(token), bodyLimit({ maxSize: LIMITS.bodyBytes, onError: tooLarge }));
+    .use(guard(token), limitBody);
 
   api.get("/version", (c) => c.json({ version: API_VERSION }));
   api.get("/metrics", (c) => c.text(metrics([...registry.proxies.values()])));

@@ -1,5 +1,7 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { MiddlewareHandler } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { LIMITS } from "../../../app/core/document.ts";
 import { ApiError } from "./wire.ts";
 
 const digest = (text: string) => createHash("sha256").update(text).digest();
@@ -26,3 +28,15 @@ export const guard =
     }
     return next();
   };
+
+function tooLarge(): never {
+  throw new ApiError(413, "bad request body: it is over the limit of 4 MiB");
+}
+
+const limitStream = bodyLimit({ maxSize: LIMITS.bodyBytes, onError: tooLarge });
+
+/** Hono's limit turns each body into a web stream, which is most of a call's cost. Only a chunked one needs that. */
+export const limitBody: MiddlewareHandler = (c, next) => {
+  if (c.req.header("transfer-encoding")) return limitStream(c, next);
+  return Number(c.req.header("content-length")) > LIMITS.bodyBytes ? tooLarge() : next();
+};

@@ -84,6 +84,7 @@ export class Hosted {
       seed: this.settings.seed,
       stream: `${this.relay.name}/${name}`,
       deadlineMs: endsAt - performance.now(),
+      oneWay: true,
     };
     const armed = this.relay.arm(faultOf(toxic), options);
     armed.afterwards.add(() => this.toxics.get(name)?.armed === armed && this.toxics.delete(name));

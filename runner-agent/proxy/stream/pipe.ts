@@ -6,6 +6,7 @@ import { type Alarm, type Clock, createAlarm, fineClock } from "../clock.ts";
 import { type Connection, type Effect, isClose, type Lane, type Part } from "../effects/effect.ts";
 import { createEffect } from "../effects/index.ts";
 import type { Visit } from "../visit.ts";
+import { Batch, isFullRead } from "./batch.ts";
 import { FLOOR, fairShare } from "./memory.ts";
 import { EMPTY, Queue, type Queued } from "./queue.ts";
 
@@ -37,6 +38,7 @@ export class Pipe implements Lane {
   private restrained = false;
   private queue: Queue | null = null;
   private effects: WeakMap<Armed, Effect> | null = null;
+  private batch: Batch | null = null;
   private alarm: Alarm | null = null;
   private clock: Clock = fineClock;
 
@@ -55,13 +57,16 @@ export class Pipe implements Lane {
     return call.faults(closing).some((armed) => armed.acts(this.direction));
   }
 
+  /** Unless they are `borrowed`, the bytes are its own from here on, and may be freed. */
   push(bytes: Buffer, part: Part, call: Call, borrowed = false): void {
     const closing = isClose(part);
     if (this.state !== "open" && !(closing && this.state === "swallowing")) return;
     const waiting = this.queue?.first;
-    if (!waiting && !this.blocked && this.sink && !this.disturbs(call, closing)) {
+    const straight = !waiting && !this.blocked && this.sink && !this.disturbs(call, closing);
+    if (closing || !straight) this.flush();
+    if (straight && !this.blocked) {
       if (closing) this.link.passClose(this, part);
-      else this.write(bytes);
+      else this.write(bytes, !borrowed && isFullRead(bytes));
       return;
     }
     this.queue ??= new Queue();
@@ -102,6 +107,8 @@ export class Pipe implements Lane {
   /** Nothing more can be delivered. */
   drop(): void {
     this.state = "dropped";
+    this.batch?.send();
+    this.batch?.release(false);
     this.queue?.clear();
     this.wake();
   }
@@ -139,9 +146,9 @@ export class Pipe implements Lane {
     piece.plannedFor = this.link.visit.shared.faults;
     piece.effects = [];
     piece.due = piece.arrivedAt;
-    this.effects ??= new WeakMap();
     for (const armed of piece.call.faults(isClose(piece.part))) {
       if (!armed.acts(this.direction)) continue;
+      this.effects ??= new WeakMap();
       const effect = this.effects.get(armed) ?? createEffect(armed, this);
       this.effects.set(armed, effect);
       piece.effects.push([armed, effect]);
@@ -151,16 +158,32 @@ export class Pipe implements Lane {
     this.window = Number.isFinite(piece.due) ? Number.POSITIVE_INFINITY : 0;
   }
 
-  private write(bytes: Buffer): void {
+  private write(bytes: Buffer, moreFollows = false): void {
     const sink = this.sink as Socket;
     this.link.visit.carried(this.direction, bytes.length);
+    if (moreFollows) this.batch ??= new Batch(() => this.flush());
+    const gathered = moreFollows && this.batch?.gather(sink, bytes);
     sink.write(bytes);
-    if (sink.writableLength === 0) return;
+    if (!gathered) this.awaitSink(sink);
+  }
+
+  private flush(): void {
+    if (this.batch?.gathering) this.awaitSink(this.sink as Socket);
+  }
+
+  /** Hands what was written to the kernel, and holds the sender back until it has taken all of it. */
+  private awaitSink(sink: Socket): void {
+    this.batch?.send();
+    if (sink.writableLength === 0) {
+      this.batch?.release(true);
+      return;
+    }
     this.blocked = true;
     this.source?.pause();
     this.paused = true;
     // An empty write reports when the one before it is done, at no cost to the writes that finish at once.
     sink.write(EMPTY, (error) => {
+      this.batch?.release(!error);
       if (error) return;
       this.blocked = false;
       if (this.queue) this.wake();

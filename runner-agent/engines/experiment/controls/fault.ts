@@ -70,7 +70,8 @@ export const start: Starter = async (run, control, onClose, seed) => {
       for (const { type, fault } of ours) {
         const id = placed.length + 1;
         emit(run, "fault.armed", { id, proxy: name, type });
-        const armed = await proxy.arm(fault, { seed, stream: `fault-${id}`, deadlineMs: Number.POSITIVE_INFINITY });
+        const options = { seed, stream: `fault-${id}`, deadlineMs: Number.POSITIVE_INFINITY, oneWay: true };
+        const armed = await proxy.arm(fault, options);
         placed.push({ id, proxy: name, type, armed, lifted: false });
         latest.get(name)?.push(...placed.slice(-1));
       }

@@ -1,7 +1,11 @@
-import { BadMessage, type Framing, validTrailers } from "./head.ts";
+/** A message that two readers could split in different places. It is never forwarded. */
+export class BadMessage extends Error {}
 
-/** The most that a head, a chunk's size line or the trailers may take. */
-export const HEAD_LIMIT = 64 * 2 ** 10;
+/** A length in bytes, or how the end is found. */
+export type Framing = number | "chunked" | "until-close";
+
+/** The most that a head, a chunk's size line or the trailers may take, in KiB. */
+const HEAD_LIMITS = { strict: 64, lenient: 256 };
 
 export interface FramerEvents {
   /** A whole head. Returns how its body is framed, or throws a `BadMessage`. Its bytes follow as `framing`. */
@@ -13,6 +17,9 @@ export interface FramerEvents {
 
 type State = "head" | "body" | "size" | "chunk" | "chunk-end" | "trailers";
 
+// Whole lines only, so a bare CR or LF, a folded line or a space before the colon cannot match.
+export const FIELDS = "(?:[!#$%&'*+.^_`|~\\w-]+:[\\t -~\\x80-\\xff]*\\r\\n)*\\r\\n$";
+const TRAILERS = new RegExp(`^${FIELDS}`);
 const SIZE_LINE = /^([\da-f]{1,13})(?:[ \t]*;[\t -~\x80-\xff]*)?\r\n$/i;
 const [CR, LF] = [13, 10];
 
@@ -26,8 +33,15 @@ export class Framer {
   private partial = "";
   /** How many bytes the unfinished line has so far. */
   private lineLength = 0;
+  private readonly limit: number;
 
-  constructor(private readonly events: FramerEvents) {}
+  /** What is forwarded is read strictly, so that no other reader can split it elsewhere. A client may be lenient. */
+  constructor(
+    private readonly events: FramerEvents,
+    private readonly manner: keyof typeof HEAD_LIMITS = "strict",
+  ) {
+    this.limit = HEAD_LIMITS[manner] * 1024;
+  }
 
   get inBody(): boolean {
     return this.state !== "head";
@@ -39,17 +53,18 @@ export class Framer {
     this.left = Number.POSITIVE_INFINITY;
   }
 
-  /** Returns how many bytes it took: all of them, unless it is suspended. */
-  feed(bytes: Buffer): number {
+  /** Returns how many of the first `length` bytes it took: all of them, unless it is suspended. */
+  feed(bytes: Buffer, length = bytes.length): number {
     let at = 0;
-    while (at < bytes.length && !this.suspended) {
-      at = this.state === "body" || this.state === "chunk" ? this.readData(bytes, at) : this.readText(bytes, at);
+    while (at < length && !this.suspended) {
+      const inData = this.state === "body" || this.state === "chunk";
+      at = inData ? this.readData(bytes, at, length) : this.readText(bytes, at, length);
     }
     return at;
   }
 
-  private readData(bytes: Buffer, from: number): number {
-    const to = Math.min(bytes.length, from + this.left);
+  private readData(bytes: Buffer, from: number, length: number): number {
+    const to = Math.min(length, from + this.left);
     this.left -= to - from;
     this.events.span(bytes, from, to, "data");
     if (this.left > 0) return to;
@@ -58,7 +73,7 @@ export class Framer {
     return to;
   }
 
-  private readText(bytes: Buffer, from: number): number {
+  private readText(bytes: Buffer, from: number, length: number): number {
     const { partial, state } = this;
     if (state === "head" && partial === "") {
       const first = bytes[from] as number;
@@ -67,9 +82,10 @@ export class Framer {
       if (first < 0x21 || first > 0x7e)
         throw new BadMessage("this is not HTTP. For TLS or binary traffic, use tcp mode");
     }
-    const end = this.findEnd(bytes, from, state === "head" || state === "trailers");
-    const to = end < 0 ? bytes.length : end;
-    if (partial.length + to - from > HEAD_LIMIT) throw new BadMessage("the head is over the limit of 64 KiB");
+    const end = this.findEnd(bytes, from, length, state === "head" || state === "trailers");
+    const to = end < 0 ? length : end;
+    if (partial.length + to - from > this.limit)
+      throw new BadMessage(`the head is over the limit of ${this.limit / 1024} KiB`);
     const text = partial + bytes.toString("latin1", from, to);
     this.partial = end < 0 ? text : "";
     if (end < 0) return to;
@@ -82,9 +98,9 @@ export class Framer {
   }
 
   /** Just past the first line end or, for a `block`, the first empty line. -1 if it has not come yet. */
-  private findEnd(bytes: Buffer, from: number, block: boolean): number {
+  private findEnd(bytes: Buffer, from: number, length: number, block: boolean): number {
     let lineStart = from - this.lineLength;
-    for (let at = from; at < bytes.length; at++) {
+    for (let at = from; at < length; at++) {
       if (bytes[at] !== LF) continue;
       if (!block || at - lineStart <= 1) {
         this.lineLength = 0;
@@ -92,7 +108,7 @@ export class Framer {
       }
       lineStart = at + 1;
     }
-    this.lineLength = bytes.length - lineStart;
+    this.lineLength = length - lineStart;
     return -1;
   }
 
@@ -104,16 +120,18 @@ export class Framer {
       this.left = typeof framing === "number" ? framing : Number.POSITIVE_INFINITY;
       return framing === 0;
     }
+    const strict = this.manner === "strict";
     if (this.state === "trailers") {
-      if (!validTrailers(text)) throw new BadMessage("the trailers are not well-formed");
+      if (strict && !TRAILERS.test(text)) throw new BadMessage("the trailers are not well-formed");
       return true;
     }
+    const line = strict ? text : `${text.trimEnd()}\r\n`;
     if (this.state === "chunk-end") {
-      if (text !== "\r\n") throw new BadMessage("a chunk is longer than its size");
+      if (line !== "\r\n") throw new BadMessage("a chunk is longer than its size");
       this.state = "size";
       return false;
     }
-    const size = SIZE_LINE.exec(text)?.[1];
+    const size = SIZE_LINE.exec(line)?.[1];
     if (!size) throw new BadMessage("a chunk's size is not well-formed");
     this.left = Number.parseInt(size, 16);
     this.state = this.left > 0 ? "chunk" : "trailers";
