@@ -42,7 +42,7 @@ export function bubblewrapSandbox(host: Host, hidden: string[]): Sandbox {
         ownSandbox: true,
         record: false,
       });
-      return { child, end: async () => void (await child.stop("SIGKILL", 0)) };
+      return { child, end: async () => void (child.process.exitCode ?? (await child.stop("SIGKILL", 0))) };
     },
   };
 }

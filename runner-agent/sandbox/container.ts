@@ -49,10 +49,12 @@ export async function containerSandbox(host: Host, image: string): Promise<Sandb
       });
       // The engine must end it: with its client and monitor killed first, it is stuck in "stopping".
       const end = async () => {
+        // From 125 up, the code may be the client's own.
+        if ((child.process.exitCode ?? 125) < 125) return entry.discard();
         const { ok } = await entry.play(async () => {
           // Until the client has created it, there is nothing to remove.
           while (child.running()) await removeContainer(id).then(() => Promise.race([child.exited, setTimeout(200)]));
-          if (((await child.exited).code ?? 125) >= 125) await removeContainer(id);
+          await removeContainer(id);
         });
         await child.stop("SIGKILL", 0);
         if (!ok) throw new Error(`The container ${id.name} could not be removed.`);

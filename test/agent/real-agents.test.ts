@@ -1,4 +1,4 @@
-// Runs where the programs are on PATH: npm install -g @openai/codex opencode-ai. Their model is a mock.
+// Runs where the programs are on PATH: npm install -g @openai/codex opencode-ai @anthropic-ai/claude-code. Their model is a mock.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -24,16 +24,21 @@ const AGENTS = {
     shell: (cmd) => ({ tool: "exec_command", input: { cmd } }),
     order: { tool: "mcp__orders/place_order", input: KETTLE },
   },
+  claude: {
+    file: "claude-code",
+    shell: (command) => ({ tool: "Bash", input: { command } }),
+    order: { tool: "mcp__orders__place_order", input: KETTLE },
+  },
   opencode: {
     shell: (command) => ({ tool: "bash", input: { command, description: "run" } }),
     order: { tool: "orders_place_order", input: KETTLE },
   },
 };
 
-for (const [title, { shell, order, without = "" }] of Object.entries(AGENTS)) {
+for (const [title, { shell, order, without = "", file: stem }] of Object.entries(AGENTS)) {
   const [name] = title.split(" ");
   describe.runIf(has("bwrap", "git") && findProgram(name))(title, () => {
-    const file = parse(example(`${name}.yaml`));
+    const file = parse(example(`${stem ?? name}.yaml`));
     const study = {
       ...file,
       agent: file.agent.replace(without, ""),

@@ -23,7 +23,7 @@ const INTERPRETERS = /^(node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php|sou
 const RUNNERS =
   /^(pytest|tox|jest|vitest|mocha|ava|rspec|phpunit|bats|go|cargo|mvn|gradlew?|dotnet|make|uv|poetry|bundle)$/;
 const TESTS = [
-  "**/{test,tests,__tests__,spec,specs}",
+  "**/{test,tests,__tests__,__snapshots__,testdata,spec,specs}",
   "**/*[._]{test,spec}.*",
   "**/test_*.*",
   "**/{test,check,verify}.*",
@@ -33,12 +33,13 @@ const SETTINGS = [
   "**/{conftest.py,pytest.ini,sitecustomize.py,.npmrc,.yarnrc*,.mocharc*,GNUmakefile}",
   "**/{jest,vitest}.config.*",
 ];
+const ANSWER_KEY = /expected|golden|\.snap$/i;
 const [isTest, isSetting] = [under(TESTS), under(SETTINGS)];
 
 const scriptsIn = (root: string) => record(parseObject(readWithin(root, "package.json")?.trim() ?? "")?.scripts);
 const literal = (path: string) => path.replace(/[\\*?[\]{}()!+@]/g, "\\$&");
 
-/** The study's `verifier`, or else the committed files that `verify` executes. Files that it only reads are the task's. */
+/** The study's `verifier`, or else the committed files that `verify` executes or holds a result against. */
 export function findVerifier(spec: AgentSpec, template: Template, studyFolder: string): Verifier {
   if (spec.verifier) return { own: spec.verifier, runsCode: false, scripts: [] };
   const [own, scripts] = [new Set<string>(), new Set<string>()];
@@ -56,11 +57,13 @@ export function findVerifier(spec: AgentSpec, template: Template, studyFolder: s
         }
       }
       const interprets = INTERPRETERS.test(program) || SHELLS.test(program);
-      const inline = args.some((arg) => /^(-[epcm]|--(eval|print|test))$/.test(arg));
+      const inline = args.some((arg) =>
+        (SHELLS.test(program) ? /^-[a-z]*c/ : /^(-[epcm]|--(eval|print|test))$/).test(arg),
+      );
       const script = interprets && !inline ? (first === "run" ? second : first) : "";
       const executed = [path.includes("/") ? path : "", script, program === "make" ? "Makefile" : ""].filter(Boolean);
       runsCode ||= interprets || executed.length > 0 || RUNNERS.test(program) || scripts.size > 0;
-      for (const word of executed) {
+      for (const word of [...executed, ...args.filter((arg) => ANSWER_KEY.test(arg))]) {
         const named = posix.relative(
           INSIDE.workspace,
           resolvePath(cwd, word.replace(/^\$\{?STUDY_FOLDER\}?/, studyFolder)),
