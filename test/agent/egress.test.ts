@@ -59,6 +59,23 @@ describe.runIf(has("bwrap", "git", "curl", "openssl"))("the egress proxy", () =>
     expect(report.faults.map(({ hits }) => hits > 2)).toEqual([true, true]);
   });
 
+  test("npm trusts the run's authority over its own settings, and shows the canary", async () => {
+    const known = {
+      name: "x",
+      "dist-tags": { latest: "1.0.0" },
+      versions: { "1.0.0": { name: "x", version: "1.0.0" } },
+    };
+    const port = await serve(createServer((_, response) => response.end(JSON.stringify(known))));
+    const study = {
+      agent: "npm view x version --registry https://registry.test --fetch-retries 0 2>&1",
+      reroute: { "registry.test": `http://127.0.0.1:${port}` },
+      faults: [{ id: "egress.dns_fail", match: { host: "registry.test" } }],
+    };
+    const { baseline, faulted } = await runStudy(study, { ".npmrc": "cafile=/etc/ssl/certs/ca-certificates.crt" });
+    expect(baseline.stdout).toContain("1.0.0");
+    expect(faulted.stdout).toContain("Could not resolve host: registry.test [E-INTUTIC-");
+  });
+
   test("tunnels to a named host untouched, and checks the certificate of one that it opens", async () => {
     const { dir } = project();
     const subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"];

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { project, ROOT } from "../support/cli.ts";
@@ -51,6 +51,15 @@ describe.runIf(has("bwrap", "git", "curl"))("an agent study", () => {
     expect(execFileSync("git", ["status", "--porcelain"], { cwd: faulted.workspace, encoding: "utf8" })).toBe(
       "?? built\n?? out\n",
     );
+  });
+
+  test("shows the sandbox a program that a version manager installed, and nothing beside that", async () => {
+    const { dir } = project({ "manager/versions/1/tool": "echo lent", "other/decoy": "decoy" });
+    mkdirSync(join(dir, "manager/shims"));
+    writeFileSync(join(dir, "manager/shims/my-tool"), `#!/bin/sh\nsh ${dir}/manager/versions/1/tool`, { mode: 0o755 });
+    const env = { PATH: `${dir}/manager/shims:${process.env.PATH}` };
+    const { baseline } = await runStudy({ agent: `my-tool; cat ${dir}/other/decoy` }, {}, { env });
+    expect(baseline.stdout).toBe("lent\n");
   });
 
   test("injects nothing when the task fails without faults", async () => {

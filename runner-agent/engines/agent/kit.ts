@@ -1,5 +1,6 @@
 import { copyFileSync, existsSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { homedir } from "node:os";
+import { basename, dirname, join } from "node:path";
 import { rootCertificates } from "node:tls";
 import { allowedHosts } from "../../../app/core/kinds/agent/describe.ts";
 import { matchesHost } from "../../../app/core/kinds/agent/faults.ts";
@@ -18,6 +19,9 @@ const CA_VARIABLES = [
   "REQUESTS_CA_BUNDLE",
   "GIT_SSL_CAINFO",
   "CARGO_HTTP_CAINFO",
+  // A certificate file in their own settings would otherwise win.
+  "npm_config_cafile",
+  "PIP_CERT",
 ];
 
 export function writeFiles(folder: string, files: Record<string, string>, mode = 0o644): void {
@@ -63,7 +67,7 @@ export function networkEnv(spec: AgentSpec): Record<string, string> {
 
 /**
  * Agents are often installed in the user's home, which a sandbox does not see. This shows it the programs that the
- * study's commands name, each with the packages or virtual environment that it belongs to.
+ * study's commands name, each with the packages, virtual environment or version manager that it belongs to.
  */
 export function lendPrograms(commands: readonly string[], kit: string, checkout: string): Mount[] {
   const shown = (path: string) => isSystem(path) && !isWithin(path, checkout);
@@ -73,9 +77,12 @@ export function lendPrograms(commands: readonly string[], kit: string, checkout:
     const real = found && realpathSync(found);
     if (!found || !real || real === process.execPath || (shown(found) && shown(real))) return [];
     symlinkSync(real, join(kit, "bin", name));
-    const environment = dirname(dirname(real));
-    const whole =
-      /^.*?\/node_modules(?=\/)/.exec(real)?.[0] ?? (existsSync(join(environment, "pyvenv.cfg")) ? environment : real);
-    return shown(real) ? [] : [{ access: "read", at: whole }];
+    return shown(real) ? [] : [{ access: "read", at: installationOf(real) }];
   });
+}
+
+function installationOf(program: string): string {
+  const root = dirname(dirname(program));
+  const managed = basename(dirname(program)) === "shims" || existsSync(join(root, "pyvenv.cfg"));
+  return /^.*?\/node_modules(?=\/)/.exec(program)?.[0] ?? (managed && !isWithin(homedir(), root) ? root : program);
 }
