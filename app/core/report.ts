@@ -106,7 +106,7 @@ export function refusalReport({ failure, exitCode, fields }: Refusal): Report {
     warnings: [],
     limitations: [],
     interrupted_by: null,
-    cleanup: { status: "clean", items: [] },
+    cleanup: (fields.cleanup as Report["cleanup"] | undefined) ?? { status: "clean", items: [] },
     error: failure,
   };
 }

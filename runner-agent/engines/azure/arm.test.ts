@@ -21,7 +21,7 @@ function scripted(...replies) {
   };
   return {
     arm: new Arm(
-      { arm: ORIGIN, logs: ORIGIN, intervalMs: 20_000, host: null },
+      { arm: ORIGIN, logs: ORIGIN, intervalMs: 20_000, paceMs: 20_000, host: null },
       transport,
       new AbortController().signal,
     ),
@@ -91,10 +91,15 @@ describe("the client", () => {
 });
 
 test("addresses come from the cloud's name or the machine, and carry no token in the clear", () => {
-  expect(siteOf("usgov", 1, {})).toMatchObject({ arm: "https://management.usgovcloudapi.net", credential: "default" });
-  expect(siteOf("public", 1, { SHAKEDOWN_AZURE_ARM_URL: `${ORIGIN}/` }).arm).toBe(ORIGIN);
-  expect(() => siteOf("public", 1, { SHAKEDOWN_AZURE_ARM_URL: "http://arm.invalid" })).toThrow("https");
-  expect(() => siteOf("public", 1, { SHAKEDOWN_AZURE_CREDENTIAL: "any" })).toThrow("must be one of");
+  expect(siteOf("usgov", {}, {})).toMatchObject({ arm: "https://management.usgovcloudapi.net", credential: "default" });
+  expect(siteOf("public", {}, { SHAKEDOWN_AZURE_ARM_URL: `${ORIGIN}/` }).arm).toBe(ORIGIN);
+  expect(() => siteOf("public", {}, { SHAKEDOWN_AZURE_ARM_URL: "http://arm.invalid" })).toThrow("https");
+  expect(() => siteOf("public", {}, { SHAKEDOWN_AZURE_CREDENTIAL: "any" })).toThrow("must be one of");
+});
+
+test("watching more often does not shorten the waits for Azure itself", () => {
+  const pace = (inject, interval) => siteOf("public", { inject, interval }, {}).paceMs;
+  expect([pace(600_000, 1_000), pace(60_000, 6_000), pace(20_000, 2_000)]).toEqual([20_000, 20_000, 2_000]);
 });
 
 test("an execution plan's legs are run, skip or unknown, and an unreadable plan is not an empty one", () => {

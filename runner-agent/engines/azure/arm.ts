@@ -2,7 +2,7 @@ import * as z from "zod";
 import { messageOf, Refusal } from "../../../app/core/errors.ts";
 import type { AzureEvents } from "../../../app/core/kinds/azure/events.ts";
 import { same } from "../../../app/core/kinds/azure/resource-id.ts";
-import { AzureError, hasEnded, hasFailed, ifAbsent, unlessRefusal } from "./failure.ts";
+import { AzureError, hasEnded, hasFailed, ifAbsent, ifOutOfReach, unlessRefusal } from "./failure.ts";
 import type { Site } from "./site.ts";
 import { limited, type Reply, type Request, type Transport } from "./transport.ts";
 import { Operation } from "./wire.ts";
@@ -45,7 +45,7 @@ export class Arm {
   }
 
   /** Waits as long as a reply asks, or else `ms`. */
-  pause(reply?: Reply, ms = Math.min(5_000, this.site.intervalMs)): Promise<void> {
+  pause(reply?: Reply, ms = Math.min(5_000, this.site.paceMs)): Promise<void> {
     const written = reply?.headers["retry-after"] ?? "";
     const asked = /^\d+$/.test(written) ? Number(written) * 1e3 : Date.parse(written) - Date.now();
     return this.transport.wait(Number.isNaN(asked) ? ms : Math.min(asked, 120_000), this.signal);
@@ -74,7 +74,7 @@ export class Arm {
       }
       if (reply && reply.status >= 200 && reply.status < 300) return reply;
       if (reply && (last || !PASSING.includes(reply.status))) throw new AzureError(kind, reply);
-      await this.pause(reply, Math.min(1_000, this.site.intervalMs) * 2 ** (attempt - 1));
+      await this.pause(reply, Math.min(1_000, this.site.paceMs) * 2 ** (attempt - 1));
     }
   }
 
@@ -85,7 +85,7 @@ export class Arm {
     body?: object,
   ): Promise<z.output<Schema>> {
     const reply = await this.send({ kind, method: body ? "POST" : "GET", url, body, schema });
-    const parsed = schema.safeParse(reply.body);
+    const parsed = schema.safeParse(reply.body ?? undefined);
     if (parsed.success) return parsed.data;
     const [issue] = parsed.error.issues;
     throw new Error(
@@ -117,15 +117,36 @@ export class Arm {
     }
   }
 
-  /** Sends a long-running operation, and resolves to its last reply. Its links may be signed, so they are used as given. */
+  /** Runs reads side by side. A host replays its calls in order, so there they take turns. */
+  async together<const Results extends unknown[]>(
+    ...jobs: { [At in keyof Results]: () => Promise<Results[At]> }
+  ): Promise<Results> {
+    const begun = this.transport.inTurn ? [] : jobs.map((job) => job());
+    // The first failure in the written order is the one reported, whichever came first.
+    await Promise.allSettled(begun);
+    const results = [];
+    for (const [at, job] of jobs.entries()) results.push(await (begun[at] ?? job()));
+    return results as Results;
+  }
+
+  /** Sends a long-running operation, and resolves to its last reply. */
   async perform(call: Call): Promise<Reply> {
-    let reply = await this.send(call);
-    const status = reply.headers["azure-asyncoperation"];
-    let url = status ?? (reply.status === 202 ? reply.headers.location : undefined);
+    return this.follow(call, await this.send(call));
+  }
+
+  /**
+   * Links may be signed, so they are used as given. They lie outside the resource, where the caller may have no rights,
+   * so one that cannot be read ends the waiting, and the caller goes on by reading what it asked for.
+   */
+  async follow(call: Call, first: Reply): Promise<Reply> {
+    const status = first.headers["azure-asyncoperation"];
+    let url = status ?? (first.status === 202 ? first.headers.location : undefined);
+    let reply: Reply | null = first;
     for (let count = 0; url; count++) {
       if (count === POLLS) throw new Error(`Gave up waiting for ${call.kind}, after asking ${POLLS} times.`);
       await this.pause(reply);
-      reply = await this.send({ kind: "operation.show", method: "GET", url });
+      reply = await this.send({ kind: "operation.show", method: "GET", url }).catch(ifOutOfReach);
+      if (!reply) return first;
       const state = Operation.safeParse(reply.body).data?.status;
       if (status && hasFailed(state)) throw new AzureError(`${call.kind} (${state})`, reply);
       if (status ? hasEnded(state) : reply.status !== 202) break;

@@ -58,16 +58,22 @@ export async function listScenarios(arm: Arm, workspaceId: string): Promise<Disc
   return scenarios.sort(byName);
 }
 
-/** The one item that `written` names: by an id, else by a label, else by part of an id. Two matches are no match. */
+/**
+ * The one item that `written` names: by an id, else by a label, else by part of an id. Two matches are no match, but
+ * labels such as Shutdown are shared, and one means the only item of that label that meets one of `hints`, strictest first.
+ */
 export function choose<Item extends { name: string }>(
   what: "action" | "scenario",
   written: string,
   items: readonly Item[],
   namesOf: (item: Item) => { ids: (string | null)[]; labels: (string | null)[] },
+  hints: ((item: Item) => boolean)[] = [],
 ): Item {
+  const hasLabel = (item: Item) => namesOf(item).labels.some((label) => same(label, written));
   const tests = [
     (item: Item) => namesOf(item).ids.some((id) => same(id, written)),
-    (item: Item) => namesOf(item).labels.some((label) => same(label, written)),
+    ...hints.map((hint) => (item: Item) => hasLabel(item) && hint(item)),
+    hasLabel,
     (item: Item) => namesOf(item).ids.some((id) => id?.toLowerCase().includes(written.toLowerCase())),
   ];
   const matches = tests.map((test) => items.filter(test)).find((found) => found.length > 0) ?? [];

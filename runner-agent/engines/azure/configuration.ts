@@ -1,10 +1,10 @@
 import type * as z from "zod";
 import type { Grants } from "../../../app/core/kinds/azure/discovery.ts";
-import { nameOf, same, sortedSet } from "../../../app/core/kinds/azure/resource-id.ts";
+import { Guid, nameOf, same, sortedSet } from "../../../app/core/kinds/azure/resource-id.ts";
 import { API_VERSIONS } from "../../../app/core/kinds/azure/spec.ts";
 import type { Arm, Call } from "./arm.ts";
 import { readLegs } from "./execution-plan.ts";
-import { hasEnded, ifAbsent, unlessRefusal } from "./failure.ts";
+import { hasEnded, ifAbsent, noRecord, unlessRefusal } from "./failure.ts";
 import { Configuration, errorsOf, PermissionsFix, Validation } from "./wire.ts";
 
 export const chaosUrl = (arm: Arm, path: string): string => arm.url(path, API_VERSIONS.chaos);
@@ -25,18 +25,22 @@ async function recordOf<Schema extends z.ZodType>(
   schema: Schema,
   done: (record: z.output<Schema>) => boolean,
 ) {
-  const reply = await arm.perform(call).catch(unlessRefusal);
-  const latest = async () => {
-    const record = await arm.read(`${call.kind}.latest`, latestUrl, schema).catch(ifAbsent);
+  const first = await arm.send(call).catch(unlessRefusal);
+  const last = first instanceof Error ? first : await arm.follow(call, first).catch(unlessRefusal);
+  const read = (url: string) => arm.read(`${call.kind}.latest`, url, schema);
+  const finished = async () => {
+    // The published API has no latest record, and gives the result at the operation's Location.
+    const location = first instanceof Error ? undefined : first.headers.location;
+    const record = (await read(latestUrl).catch(ifAbsent)) ?? (location ? await read(location).catch(noRecord) : null);
     return record && done(record) && record;
   };
-  if (reply instanceof Error) {
-    const record = await latest().catch((error) => unlessRefusal(error) && null);
-    if (!record) throw reply;
+  if (last instanceof Error) {
+    const record = await finished().catch(noRecord);
+    if (!record) throw last;
     return record;
   }
-  const own = schema.safeParse(reply.body);
-  return own.success && done(own.data) ? own.data : arm.poll(call.kind, latest);
+  const own = schema.safeParse(last.body);
+  return own.success && done(own.data) ? own.data : arm.poll(call.kind, finished);
 }
 
 export type Validated = Awaited<ReturnType<typeof validate>>;
@@ -54,6 +58,7 @@ export async function validate(arm: Arm, id: string) {
     legs: readLegs(executionPlanJson),
     errors: errorsOf(errors, validationErrors),
     missing: sortedSet(validationErrors?.permission.flatMap((each) => each.missingPermissions) ?? []),
+    denied: validationErrors?.permission ?? [],
   };
 }
 
@@ -81,15 +86,39 @@ export async function fixPermissions(arm: Arm, id: string, whatIf: boolean) {
   return (await recordOf(arm, call, latestFixUrl(arm, id), PermissionsFix, done)).properties;
 }
 
-/** The roles of a fix that were not held already, in a fixed order. */
-export function rolesOf({ roleAssignments }: NonNullable<Awaited<ReturnType<typeof latestFix>>>): Grants["roles"] {
-  const roles = roleAssignments
-    .filter(({ status }) => !same(status, "Skipped"))
-    .map((each) => ({
-      scope: (each.scope ?? each.targetResourceId ?? "").toLowerCase(),
-      principal: each.principalId.toLowerCase(),
-      role: nameOf(each.roleDefinitionId).toLowerCase(),
-      role_name: each.roleDefinitionName ?? nameOf(each.roleDefinitionId),
-    }));
-  return sortedSet(roles.map((role) => JSON.stringify(role))).map((role) => JSON.parse(role));
+type Fix = z.output<typeof PermissionsFix>["properties"];
+type Role = Grants["roles"][number];
+
+function roleOf(scope: string, principal: string, definition: string, name: string | null = null): Role {
+  const role = nameOf(definition).toLowerCase();
+  return { scope: scope.toLowerCase(), principal: principal.toLowerCase(), role, role_name: name ?? role };
+}
+
+const inOrder = (roles: Role[]): Role[] =>
+  sortedSet(roles.map((role) => JSON.stringify(role))).map((role) => JSON.parse(role));
+
+/** The roles of a fix that were not held already. */
+export const rolesOf = ({ roleAssignments }: Fix): Role[] =>
+  inOrder(
+    roleAssignments
+      .filter(({ status }) => !same(status, "Skipped"))
+      .map((each) =>
+        roleOf(
+          each.scope ?? each.targetResourceId ?? "",
+          each.principalId,
+          each.roleDefinitionId,
+          each.roleDefinitionName,
+        ),
+      ),
+  );
+
+/** A preview may only count its roles. The validation then names them, and only one named by its id can be revoked again. */
+export function previewedRoles(preview: Fix, { denied }: Validated, principals: readonly string[]): Role[] {
+  if (preview.roleAssignments.length > 0 || !preview.summary?.totalRequired) return rolesOf(preview);
+  const roles = denied.flatMap(({ resourceId, identity, recommendedRoles }) =>
+    (identity?.objectId ? [identity.objectId] : principals).flatMap((principal) =>
+      recommendedRoles.map((role) => roleOf(resourceId ?? "", principal, role)),
+    ),
+  );
+  return roles.every(({ scope, role }) => scope && Guid.safeParse(role).success) ? inOrder(roles) : [];
 }

@@ -2,13 +2,14 @@ import { gateRefusal } from "../../../app/core/errors.ts";
 import { hashOf } from "../../../app/core/hash.ts";
 import type { Discovery } from "../../../app/core/kinds/azure/discovery.ts";
 import type { Target } from "../../../app/core/kinds/azure/file.ts";
-import { lowerSet } from "../../../app/core/kinds/azure/resource-id.ts";
+import { isAction } from "../../../app/core/kinds/azure/legs.ts";
+import { among, lowerSet, typeOf } from "../../../app/core/kinds/azure/resource-id.ts";
 import type { AzureStudy } from "../../../app/core/kinds/azure/spec.ts";
-import { workspaceId } from "../../../app/core/kinds/azure/targeting.ts";
+import { standing, workspaceId } from "../../../app/core/kinds/azure/targeting.ts";
 import type { Arm } from "./arm.ts";
 import { choose, formatAction, formatScenario, listActions, listScenarios } from "./catalogue.ts";
 import { chaosUrl } from "./configuration.ts";
-import { refusing, unlessRefusal } from "./failure.ts";
+import { noRecord, refusing } from "./failure.ts";
 import { Resource } from "./wire.ts";
 import { evaluationStatus, resolveWorkspace, type WorkspaceWishes } from "./workspace.ts";
 
@@ -28,23 +29,34 @@ export function discover(arm: Arm, { azure: target }: AzureStudy, wishes: Worksp
     const workspace = await resolveWorkspace(arm, target, wishes);
     const id = workspaceId(target, workspace.name);
     const region = regionOf(target, workspace);
-    const actions = await listActions(arm, target, region);
-    const scenarios = await listScenarios(arm, id);
-    const action = choose("action", target.action, actions, (each) => ({
-      ids: [each.name, each.canonical_id],
-      labels: [each.action_name, each.display_name],
-    }));
+    const [actions, scenarios, records, evaluation] = await arm.together(
+      () => listActions(arm, target, region),
+      () => listScenarios(arm, id),
+      () => arm.list("resource.list", chaosUrl(arm, `${id}/discoveredResources`), Resource),
+      // This address is not in the published API, and nothing depends on it.
+      () => evaluationStatus(arm, id).catch(noRecord),
+    );
+    const resources = lowerSet(records.map(({ properties }) => properties.fullyQualifiedIdentifier));
     const scenario = choose("scenario", target.scenario, scenarios, ({ name }) => ({ ids: [name], labels: [] }));
-    const resources = await arm.list("resource.list", chaosUrl(arm, `${id}/discoveredResources`), Resource);
+    const types = resources
+      .filter((id) => standing(target, { id, locations: [], zones: [] }) !== "excluded")
+      .map(typeOf);
+    const held = (each: Discovery["action"]) => scenario.actions.some(({ id }) => isAction(each, id));
+    const action = choose(
+      "action",
+      target.action,
+      actions,
+      (each) => ({ ids: [each.name, each.canonical_id], labels: [each.action_name, each.display_name] }),
+      [(each) => held(each) && types.some((type) => among(type, each.applies_to)), held],
+    );
     return {
       target_hash: hashOf(target),
       workspace,
       region,
-      // This address is not in the published API, and nothing depends on it.
-      evaluation: await evaluationStatus(arm, id).catch((error) => unlessRefusal(error) && null),
+      evaluation,
       actions_found: actions.length,
       scenarios_found: scenarios.length,
-      resources: lowerSet(resources.map(({ properties }) => properties.fullyQualifiedIdentifier)),
+      resources,
       scenario,
       action,
       preflight: null,
@@ -61,8 +73,10 @@ export function listing(
   return refusing(unavailable, async () => {
     const workspace = await resolveWorkspace(arm, target, wishes);
     const region = regionOf(target, workspace);
-    const actions = wanted.actions ? await listActions(arm, target, region) : undefined;
-    const scenarios = wanted.scenarios ? await listScenarios(arm, workspaceId(target, workspace.name)) : undefined;
+    const [actions, scenarios] = await arm.together(
+      async () => (wanted.actions ? listActions(arm, target, region) : undefined),
+      async () => (wanted.scenarios ? listScenarios(arm, workspaceId(target, workspace.name)) : undefined),
+    );
     const text = [...(actions ?? []).map(formatAction), ...(scenarios ?? []).map(formatScenario)].join("\n");
     return { json: { region, actions, scenarios }, text: text || "Azure lists none here." };
   });

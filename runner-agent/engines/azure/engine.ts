@@ -8,7 +8,7 @@ import { nameOf } from "../../../app/core/kinds/azure/resource-id.ts";
 import { type AzureSpec, legsOf } from "../../../app/core/kinds/azure/spec.ts";
 import type { Engine, UndoContext } from "../engine.ts";
 import { Arm } from "./arm.ts";
-import { readInHaste, readSettled, readWindows, type WindowReading } from "./evidence.ts";
+import { readInHaste, readLeadIn, readSettled, readWindows, type WindowReading } from "./evidence.ts";
 import { hasEnded, refusing } from "./failure.ts";
 import { attendingHost, hostFor, newSession } from "./host.ts";
 import { inject } from "./inject.ts";
@@ -36,7 +36,7 @@ export const engine: Engine<AzureSpec, AzureEvents> = {
         "noAdapter",
         "This plan calls Azure through a host, and a team's runner has none. Scope it again without --adapter external.",
       );
-    const site = { ...siteOf(spec.cloud, spec.windows.interval), host: external ? hostFor(context.planHash) : null };
+    const site = { ...siteOf(spec.cloud, spec.windows), host: external ? hostFor(context.planHash) : null };
     const arm = connect(site, context, context.signal);
     const holdings = new Holdings(site, context.ledger, `${spec.scenario.id}/configurations/${PREFIX}${newSession()}`);
     try {
@@ -125,5 +125,6 @@ async function conduct(arm: Arm, spec: AzureSpec, holdings: Holdings, context: C
   if (!context.signal.aborted)
     context.emit("azure.waiting", { reason: "for Azure Monitor's late data", ms: windows.ingestion });
   const settled = await readSettled(arm, spec, periods, baseline);
-  report(settled.length > 0 ? settled : await readInHaste(arm, spec, fault));
+  if (settled.length === 0) return report(await readInHaste(arm, spec, fault));
+  report([...(await readLeadIn(arm, spec, baseline, fault)), ...settled]);
 }

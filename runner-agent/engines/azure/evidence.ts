@@ -71,6 +71,21 @@ function isWhole({ question, exercise, mechanism }: AzureSpec, readings: WindowR
   );
 }
 
+/** The probe up to the last whole step before the fault. */
+export async function readLeadIn(
+  arm: Arm,
+  { mechanism, signals }: AzureSpec,
+  baseline: WindowReading[],
+  fault: Period,
+): Promise<WindowReading[]> {
+  const earlier = baseline.find(({ signal }) => signal === mechanism?.probe.signal);
+  const source = earlier && signals[earlier.signal];
+  if (!earlier || !source) return [];
+  const step = "logs" in source ? 1 : (earlier.step_ms ?? 1);
+  const period = { from: earlier.from, to: Math.floor(fault.from / step) * step };
+  return [{ ...(await readSignal(arm, earlier.signal, source, period, QUERY_MS)), window: "lead-in" }];
+}
+
 /** What can be had at once, for the report of a run that was stopped. */
 export const readInHaste = (arm: Arm, spec: AzureSpec, inject: Period) =>
   readWindows(arm.under(), spec, { inject }, Math.min(10_000, readLimit(arm.site)));

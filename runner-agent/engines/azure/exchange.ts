@@ -1,5 +1,14 @@
 import { randomUUID } from "node:crypto";
-import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { gateRefusal, messageOf, Refusal } from "../../../app/core/errors.ts";
@@ -25,6 +34,13 @@ const Result = z.strictObject({
 export class Unanswered extends Refusal {}
 
 export const operationsFolder = (): string => join(homeFolder(), "azure", "operations");
+
+/** Takes back each request of a session that has no result. */
+export function withdrawAll(folder: string, session: string): void {
+  for (const name of readdirSync(folder).filter((each) => each.startsWith(`${session}-`))) {
+    if (!existsSync(join(folder, name.replace(".request.", ".result.")))) rmSync(join(folder, name), { force: true });
+  }
+}
 
 /** One call, stored for a host to make. Its hash binds its result to this session, this place in it and this plan. */
 export class Operation {

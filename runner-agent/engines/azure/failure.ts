@@ -39,11 +39,18 @@ export function ifAbsent(error: unknown): null {
   throw error;
 }
 
+/** For `catch`: it is not there, or not ours to read. */
+export const ifOutOfReach = (error: unknown): null =>
+  error instanceof AzureError && error.status === 403 ? null : ifAbsent(error);
+
 /** For `catch`: keeps a failure as a value, but lets a pause or a missing credential through. */
 export function unlessRefusal(error: unknown): Error {
   if (error instanceof Refusal) throw error;
   return error instanceof Error ? error : new Error(messageOf(error));
 }
+
+/** For `catch`, where a record is welcome but not needed. */
+export const noRecord = (error: unknown): null => unlessRefusal(error) && null;
 
 /** Turns whatever goes wrong in `job` into the refusal that `refuse` makes of it. */
 export async function refusing<T>(refuse: (message: string) => Refusal, job: () => Promise<T>): Promise<T> {

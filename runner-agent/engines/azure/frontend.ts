@@ -1,19 +1,21 @@
 import { conform } from "../../../app/core/conform.ts";
-import { gateRefusal, Refusal } from "../../../app/core/errors.ts";
+import { gateRefusal } from "../../../app/core/errors.ts";
 import { hashOf } from "../../../app/core/hash.ts";
 import type { Discovery } from "../../../app/core/kinds/azure/discovery.ts";
 import { AzureFile, AzureOptions } from "../../../app/core/kinds/azure/file.ts";
 import { readiness } from "../../../app/core/kinds/azure/readiness.ts";
 import { type AzureSpec, buildSpec, pacing, readStudy } from "../../../app/core/kinds/azure/spec.ts";
-import type { Frontend, Gathered, GatherInput, Ledger } from "../engine.ts";
+import { workspaceId } from "../../../app/core/kinds/azure/targeting.ts";
+import type { Frontend, Gathered, GatherInput } from "../engine.ts";
 import { Arm } from "./arm.ts";
 import { discover, listing } from "./discover.ts";
 import { Unanswered } from "./exchange.ts";
-import { newSession, pausingHost } from "./host.ts";
+import { newSession, withPausingHost } from "./host.ts";
+import { heldBy, pausingLedger, settleAbandoned } from "./owed.ts";
 import { prepare } from "./prepare.ts";
 import { siteOf } from "./site.ts";
 import { direct } from "./transport.ts";
-import { byHand, Holdings } from "./undo.ts";
+import { Holdings } from "./undo.ts";
 
 export const frontend: Frontend<AzureSpec> = {
   async gather(input) {
@@ -38,19 +40,22 @@ export const frontend: Frontend<AzureSpec> = {
     // What is wrong with the file alone is said without asking Azure.
     if (!lists && !ready(buildSpec(readStudy(document), options, null))) return { options };
 
-    const site = siteOf(file.azure.cloud, pacing(file).interval);
+    const site = siteOf(file.azure.cloud, { ...file.windows, ...pacing(file) });
     const { createWorkspace, refreshWorkspace, listActions, listScenarios } = flags;
     const asked = { file, site, createWorkspace, refreshWorkspace, listActions, listScenarios };
-    const host = options.adapter === "external" ? pausingHost(hashOf(asked)) : null;
-    const arm = new Arm(site, host?.transport ?? direct(site), input.signal);
-    try {
-      const gathered = await gatherLive(arm, file, options, input, host?.session ?? newSession());
-      host?.close();
-      return gathered;
-    } catch (error) {
-      if (!(error instanceof Unanswered)) host?.close();
-      throw error;
-    }
+    const key = options.adapter === "external" ? hashOf(asked) : null;
+    if (!lists) await settleAbandoned(site, workspaceId(file.azure, file.azure.workspace), key, input);
+    if (!key) return gatherLive(new Arm(site, direct(site), input.signal), file, options, input, newSession());
+    return withPausingHost(key, ({ transport, session }) => {
+      const arm = new Arm(site, transport, input.signal);
+      const ledger = pausingLedger(key, input.path);
+      return gatherLive(arm, file, options, { ...input, ledger }, session).catch((error) => {
+        const items = error instanceof Unanswered ? heldBy(key, arm) : [];
+        if (items.length > 0) error.fields.cleanup = { status: "unknown", items };
+        for (const { description, message } of items) input.say(`Azure may hold the ${description}. ${message}`);
+        throw error;
+      });
+    });
   },
 };
 
@@ -84,46 +89,17 @@ async function gatherLive(
 async function preflight(
   arm: Arm,
   spec: AzureSpec,
-  { adapter, phrases }: AzureOptions,
+  { phrases }: AzureOptions,
   input: GatherInput,
   name: string,
 ): Promise<Discovery["preflight"]> {
-  const holdings = new Holdings(
-    arm.site,
-    adapter === "external" ? replayedLedger() : input.ledger,
-    `${spec.scenario.id}/configurations/${name}`,
-  );
+  const holdings = new Holdings(arm.site, input.ledger, `${spec.scenario.id}/configurations/${name}`);
   input.say(`Creating the configuration ${name} for Azure to plan. It is not executed, and is deleted again.`);
   const onGranted = () => input.say("Granted the roles, until scoping ends.");
-  try {
-    const planned = await prepare(arm, spec, holdings, { phrases, purpose: "scope", onGranted }).catch(
-      async (error) => {
-        if (!(error instanceof Unanswered)) await holdings.release(arm);
-        throw error;
-      },
-    );
-    await holdings.release(arm);
-    return planned;
-  } catch (error) {
-    if (error instanceof Unanswered)
-      input.say(`If you stop here, remove it with: ${byHand(arm, holdings.debt({ type: "configuration" }))}`);
+  const planned = await prepare(arm, spec, holdings, { phrases, purpose: "scope", onGranted }).catch(async (error) => {
+    if (!(error instanceof Unanswered)) await holdings.release(arm);
     throw error;
-  }
-}
-
-/** Under a host the stored operations are the ledger: a pause is no ending, and the clean-up is among the calls to come. */
-function replayedLedger(): Ledger {
-  const play = (description: string) => async (inPlace?: () => Promise<void>) => {
-    await inPlace?.().catch((error: Error) => {
-      throw error instanceof Refusal
-        ? error
-        : new Refusal({
-            stage: "scope",
-            type: "residue",
-            message: `Scoping could not undo: ${description}. ${error.message}`,
-          });
-    });
-    return { ok: true };
-  };
-  return { record: (description) => ({ play: play(description), update() {}, discard() {} }) };
+  });
+  await holdings.release(arm);
+  return planned;
 }

@@ -3,25 +3,47 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node
 import { join } from "node:path";
 import { gateRefusal } from "../../../app/core/errors.ts";
 import { parseDuration } from "../../../app/core/units.ts";
-import { Operation, operationsFolder } from "./exchange.ts";
+import { Operation, operationsFolder, Unanswered, withdrawAll } from "./exchange.ts";
 import type { Site } from "./site.ts";
 import { type Transport, wait } from "./transport.ts";
 
 export const newSession = (): string => randomBytes(6).toString("hex");
 
+const markerOf = (key: string) => join(operationsFolder(), `${key}.session`);
+
+/** Ends a session, so that no later scope meets its answers, and no host its last question. */
+export function closeSession(key: string): void {
+  if (!existsSync(markerOf(key))) return;
+  withdrawAll(operationsFolder(), readFileSync(markerOf(key), "utf8"));
+  rmSync(markerOf(key), { force: true });
+}
+
 /**
  * The external adapter while scoping. Each call that has no result yet pauses the command; repeated, it takes the
- * stored results in order and gets one call further. `close` ends the session, so that no later scope meets its answers.
+ * stored results in order and gets one call further. The session ends with `job`, unless that pauses.
  */
-export function pausingHost(planHash: string): { transport: Transport; session: string; close(): void } {
+export async function withPausingHost<T>(key: string, job: (host: ReturnType<typeof pausingHost>) => Promise<T>) {
+  let paused = false;
+  try {
+    return await job(pausingHost(key));
+  } catch (error) {
+    paused = error instanceof Unanswered;
+    throw error;
+  } finally {
+    if (!paused) closeSession(key);
+  }
+}
+
+function pausingHost(planHash: string): { transport: Transport; session: string } {
   const folder = operationsFolder();
-  const marker = join(folder, `${planHash}.session`);
+  const marker = markerOf(planHash);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   if (!existsSync(marker)) writeFileSync(marker, newSession());
   const session = readFileSync(marker, "utf8");
   let sequence = 0;
   let delay = 0;
   const transport: Transport = {
+    inTurn: true,
     async wait(ms) {
       delay = ms;
     },
@@ -33,7 +55,7 @@ export function pausingHost(planHash: string): { transport: Transport; session: 
       return operation.take();
     },
   };
-  return { transport, session, close: () => rmSync(marker, { force: true }) };
+  return { transport, session };
 }
 
 export function hostFor(planHash: string): NonNullable<Site["host"]> {

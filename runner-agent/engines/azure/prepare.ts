@@ -5,12 +5,19 @@ import { formatGrants, given, grantPhrase } from "../../../app/core/kinds/azure/
 import { same } from "../../../app/core/kinds/azure/resource-id.ts";
 import type { AzureSpec } from "../../../app/core/kinds/azure/spec.ts";
 import type { Arm } from "./arm.ts";
-import { createConfiguration, fixPermissions, rolesOf, type Validated, validate } from "./configuration.ts";
-import { refusing } from "./failure.ts";
+import {
+  createConfiguration,
+  fixPermissions,
+  previewedRoles,
+  rolesOf,
+  type Validated,
+  validate,
+} from "./configuration.ts";
+import { refusing, unlessRefusal } from "./failure.ts";
 import { assignmentsOf } from "./roles.ts";
 import type { Holdings } from "./undo.ts";
 
-/** New roles take up to five minutes to count, which is fifteen of the usual intervals. */
+/** New roles take up to five minutes to count, which is fifteen times the usual pace. */
 const REVALIDATIONS = 15;
 
 export interface Preparation {
@@ -65,7 +72,11 @@ export function prepare(arm: Arm, spec: AzureSpec, holdings: Holdings, preparati
 
     let grants: Grants | null = null;
     if (!result.succeeded) {
-      grants = { roles: rolesOf(await fixPermissions(arm, configuration, true)), missing_permissions: result.missing };
+      // A caller who may not preview roles still needs to hear why the validation failed.
+      const preview = await fixPermissions(arm, configuration, true).catch(unlessRefusal);
+      if (preview instanceof Error) throw invalid(`${explain(result)} ${preview.message}`);
+      const roles = previewedRoles(preview, result, spec.workspace.live?.principals ?? []);
+      grants = { roles, missing_permissions: result.missing };
       if (grants.roles.length === 0) throw invalid(explain(result));
       if (preparation.purpose === "run" || !result.legs) {
         requireGrantPhrase(spec.workspace.id, grants, preparation.phrases, `until the ${preparation.purpose} ends`);
@@ -90,8 +101,9 @@ async function grant(arm: Arm, holdings: Holdings, grants: Grants): Promise<void
       `Granting its roles ended as ${fix.state}. ${few(reasons)} Granting needs Owner or User Access Administrator.`,
     );
   }
-  const approved = new Set(formatGrants(grants));
-  const beyond = formatGrants({ ...grants, roles: rolesOf(fix) }).filter((role) => !approved.has(role));
+  const keyOf = ({ scope, principal, role }: Grants["roles"][number]) => [scope, principal, role].join();
+  const approved = new Set(grants.roles.map(keyOf));
+  const beyond = formatGrants({ ...grants, roles: rolesOf(fix).filter((role) => !approved.has(keyOf(role))) });
   if (beyond.length > 0)
     throw gateRefusal(
       "scopeUnverified",
@@ -105,6 +117,6 @@ async function revalidate(arm: Arm, configuration: string): Promise<Validated> {
     const result = await validate(arm, configuration);
     if (result.succeeded) return result;
     if (attempt === REVALIDATIONS || result.missing.length === 0) throw invalid(explain(result));
-    await arm.pause(undefined, arm.site.intervalMs);
+    await arm.pause(undefined, arm.site.paceMs);
   }
 }

@@ -1,11 +1,13 @@
 import { messageOf } from "../../../app/core/errors.ts";
 import type { RunState } from "../../../app/core/kinds/azure/events.ts";
+import { effectivePlanHash, executable } from "../../../app/core/kinds/azure/legs.ts";
 import { Guid, nameOf, same } from "../../../app/core/kinds/azure/resource-id.ts";
 import type { Arm } from "./arm.ts";
 import { chaosUrl } from "./configuration.ts";
+import { readLegs } from "./execution-plan.ts";
 import { hasEnded, ifAbsent, unlessRefusal } from "./failure.ts";
 import { readLimit } from "./site.ts";
-import { errorsOf, Run, RunReference } from "./wire.ts";
+import { Run, RunReference } from "./wire.ts";
 
 /** Up to five minutes: a cancelled shutdown has machines to start again. */
 const ENDING = { tries: 60, ms: 5 * 60_000 };
@@ -14,20 +16,30 @@ const SEARCHES = 6;
 export const runsPath = (configuration: string): string => configuration.replace(/\/configurations\/[^/]+$/, "/runs");
 
 export function stateOf({ properties: run }: Run): RunState {
-  const legs = run.scenarioRunSummary.map(({ actionUrn, state, startedAt, completedAt, resources }) => ({
+  const plan = readLegs(run.scenarioRunJson);
+  const summary = run.scenarioRunSummary?.map(({ actionUrn, state, startedAt, completedAt, resources }) => ({
     name: actionUrn,
     state,
     started_at: startedAt,
     ended_at: completedAt,
     resources,
   }));
+  // The summary is optional. Without it, a run that succeeded did what its own plan says.
+  const planned = executable(same(run.status, "Succeeded") ? (plan ?? []) : []).map(({ name, targets }) => ({
+    name,
+    state: run.status,
+    started_at: null,
+    ended_at: null,
+    resources: targets.map(({ id }) => id),
+  }));
   return {
     status: run.status,
     final: hasEnded(run.status),
     started_at: run.startTime,
     ended_at: run.endTime,
-    legs,
-    errors: errorsOf(run.errors, run.executionErrors),
+    legs: summary ?? planned,
+    ...(plan && { effective_plan_hash: effectivePlanHash(plan) }),
+    errors: run.errors,
   };
 }
 

@@ -19,6 +19,8 @@ export const CLOUDS = {
   },
 };
 
+const PACE_MS = 20_000;
+
 const CREDENTIALS = ["default", "environment", "workload-identity", "cli", "managed-identity"] as const;
 
 /** Where Azure is, and how to reach it. It goes into the ledger, so that a later clean-up meets the same Azure. */
@@ -30,11 +32,17 @@ export const Site = z.object({
   /** The folder in which a host answers, under the external adapter, and the plan that its requests are for. */
   host: z.object({ folder: z.string(), planHash: z.string(), waitMs: z.number() }).nullable(),
   intervalMs: z.number(),
+  /** The unit of every wait for Azure itself, which is no quicker for being watched more often. */
+  paceMs: z.number().default(PACE_MS),
 });
 export type Site = z.output<typeof Site>;
 
 /** Addresses come from the machine's own environment and never from a study, since tokens are sent to them. */
-export function siteOf(cloud: keyof typeof CLOUDS, intervalMs: number, env = process.env): Site {
+export function siteOf(
+  cloud: keyof typeof CLOUDS,
+  { inject, interval }: { inject: number; interval: number },
+  env = process.env,
+): Site {
   const origin = (name: string, fallback: string) => {
     const written = env[name]?.trim() || fallback;
     const text = written.includes("://") ? written : `https://${written}`;
@@ -52,7 +60,9 @@ export function siteOf(cloud: keyof typeof CLOUDS, intervalMs: number, env = pro
     authority: origin("AZURE_AUTHORITY_HOST", CLOUDS[cloud].authority),
     credential,
     host: null,
-    intervalMs,
+    intervalMs: interval,
+    // Against Azure's own minutes, times this short only make sense in a rehearsal.
+    paceMs: inject < 60_000 || interval < 1_000 ? interval : PACE_MS,
   };
 }
 

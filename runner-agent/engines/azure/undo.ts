@@ -73,9 +73,15 @@ async function revokeGrants(
     same(each.status, "Succeeded") ? (each.roleAssignmentId?.toLowerCase() ?? []) : [],
   );
   const listed = await assignmentsOf(arm, [...grants.roles, ...(fix ? rolesOf(fix) : [])]);
-  for (const id of sortedSet([...(named ?? []).filter((id) => id.startsWith("/")), ...listed])) {
-    if (!before.includes(id)) await revoke(arm, id);
-  }
+  const ours = sortedSet([...(named ?? []).filter((id) => id.startsWith("/")), ...listed]).filter(
+    (id) => !before.includes(id),
+  );
+  for (const id of ours) await revoke(arm, id);
+  const counted = fix?.roleAssignments.length === 0 ? (fix.summary?.succeeded ?? 0) : 0;
+  if (counted > ours.length)
+    throw new Error(
+      `Azure counted ${counted} granted, named none, and ${ours.length} were found. Look at wider scopes.`,
+    );
 }
 
 /** What is owed to Azure for one configuration. Each thing is entered in the ledger before it is made. */

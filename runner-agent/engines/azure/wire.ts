@@ -26,7 +26,7 @@ export const Workspace = z.object({
     z.object({
       type: Text,
       principalId: Text,
-      userAssignedIdentities: orNull(z.record(z.string(), z.object({ principalId: Text }))),
+      userAssignedIdentities: orNull(z.record(z.string(), orNull(z.object({ principalId: Text })))),
     }),
   ),
   properties: z.object({ scopes: Texts, provisioningState: Text }),
@@ -56,66 +56,83 @@ export type Action = z.output<typeof Action>;
 
 export const Scenario = z.object({
   name: z.string(),
-  properties: z.object({
-    version: Text,
-    description: Text,
-    parameters: orNull(
-      z.array(
-        z.object({
-          name: z.string(),
-          type: Text,
-          default: z.unknown().optional(),
-          defaultValue: z.unknown().optional(),
-          required: orNull(z.boolean()),
-        }),
+  properties: z
+    .object({
+      version: Text,
+      description: Text,
+      parameters: orNull(
+        z.array(
+          z.object({
+            name: z.string(),
+            type: Text,
+            default: z.unknown().optional(),
+            defaultValue: z.unknown().optional(),
+            required: orNull(z.boolean()),
+          }),
+        ),
       ),
-    ),
-    actions: listed(z.object({ actionId: Text, urn: Text, parameters: listed(z.object({ key: Text, name: Text })) })),
-    recommendation: orNull(z.object({ recommendationStatus: Text })),
-  }),
+      actions: listed(z.object({ actionId: Text, urn: Text, parameters: listed(z.object({ key: Text, name: Text })) })),
+      recommendation: orNull(z.object({ recommendationStatus: Text })),
+    })
+    .prefault({}),
 });
 export type Scenario = z.output<typeof Scenario>;
 
-export const Progress = z.object({ properties: z.object({ status: z.string(), errors: Errors }) });
+// A record that is still being made may be answered by a 202 with no body.
+export const Progress = z
+  .object({ properties: z.object({ status: Text, errors: Errors }) })
+  .prefault({ properties: {} });
 
-export const Configuration = z.object({ properties: z.object({ provisioningState: Text }) });
+export const Configuration = z.object({ properties: z.object({ provisioningState: Text }).prefault({}) });
 
 const ScenarioErrors = orNull(
   z.object({
     errorMessage: Text,
-    permission: listed(z.object({ resourceId: Text, missingPermissions: Texts })),
+    permission: listed(
+      z.object({
+        resourceId: Text,
+        missingPermissions: Texts,
+        recommendedRoles: Texts,
+        identity: orNull(z.object({ objectId: Text })),
+      }),
+    ),
     resource: listed(z.object({ resourceId: Text, errorMessage: Text })),
   }),
 );
 
-export const Validation = z.object({
-  properties: z.object({
-    status: Text,
-    state: Text,
-    executionPlanJson: Text,
-    errors: Errors,
-    validationErrors: ScenarioErrors,
-  }),
-});
+export const Validation = z
+  .object({
+    properties: z.object({
+      status: Text,
+      state: Text,
+      executionPlanJson: Text,
+      errors: Errors,
+      validationErrors: ScenarioErrors,
+    }),
+  })
+  .prefault({ properties: {} });
 
-export const PermissionsFix = z.object({
-  properties: z.object({
-    state: z.string(),
-    whatIfMode: z.boolean(),
-    roleAssignments: listed(
-      z.object({
-        scope: Text,
-        targetResourceId: Text,
-        principalId: z.string(),
-        roleDefinitionId: z.string(),
-        roleDefinitionName: Text,
-        status: Text,
-        roleAssignmentId: Text,
-        error: orNull(z.object({ message: Text })),
-      }),
-    ),
-  }),
-});
+export const PermissionsFix = z
+  .object({
+    properties: z.object({
+      state: z.string(),
+      whatIfMode: z.boolean(),
+      summary: orNull(z.object({ totalRequired: z.number().default(0), succeeded: z.number().default(0) })),
+      roleAssignments: listed(
+        z.object({
+          scope: Text,
+          targetResourceId: Text,
+          principalId: z.string(),
+          roleDefinitionId: z.string(),
+          roleDefinitionName: Text,
+          status: Text,
+          roleAssignmentId: Text,
+          error: orNull(z.object({ message: Text })),
+        }),
+      ),
+    }),
+  })
+  .prefault({ properties: { state: "InProgress", whatIfMode: false } });
 
 export const RoleAssignment = z.object({
   id: z.string(),
@@ -124,17 +141,32 @@ export const RoleAssignment = z.object({
 
 export const Run = z.object({
   name: z.string(),
-  properties: z.object({
-    scenarioConfigurationName: Text,
-    status: z.string(),
-    startTime: Time,
-    endTime: Time,
-    errors: Errors,
-    executionErrors: ScenarioErrors,
-    scenarioRunSummary: listed(
-      z.object({ actionUrn: z.string(), state: z.string(), startedAt: Time, completedAt: Time, resources: Ids }),
-    ),
-  }),
+  properties: z
+    .object({
+      scenarioConfigurationName: Text,
+      status: Text,
+      startTime: Time,
+      endTime: Time,
+      // Microsoft's example of a listing has these three names, and the detailed errors under `errors`.
+      state: Text,
+      startedAt: Time,
+      completedAt: Time,
+      errors: z.union([Errors, ScenarioErrors]),
+      executionErrors: ScenarioErrors,
+      scenarioRunJson: Text,
+      scenarioRunSummary: orNull(
+        z.array(
+          z.object({ actionUrn: z.string(), state: z.string(), startedAt: Time, completedAt: Time, resources: Ids }),
+        ),
+      ),
+    })
+    .transform(({ state, startedAt, completedAt, errors, executionErrors, ...run }) => ({
+      ...run,
+      status: run.status ?? state ?? "Unknown",
+      startTime: run.startTime ?? startedAt,
+      endTime: run.endTime ?? completedAt,
+      errors: Array.isArray(errors) ? errorsOf(errors, executionErrors) : errorsOf([], errors),
+    })),
 });
 export type Run = z.output<typeof Run>;
 

@@ -21,7 +21,7 @@ export interface WorkspaceWishes {
 }
 
 function factsOf({ name, location, tags, identity, properties }: Workspace): Discovery["workspace"] {
-  const assigned = Object.values(identity?.userAssignedIdentities ?? {}).map(({ principalId }) => principalId);
+  const assigned = Object.values(identity?.userAssignedIdentities ?? {}).map((each) => each?.principalId);
   return {
     name,
     location: regionName(location),
@@ -101,8 +101,9 @@ async function refresh(arm: Arm, id: string, { say }: WorkspaceWishes): Promise<
   const failureOf = (what: "discoveries" | "evaluations") =>
     arm.poll(`the workspace's ${what}`, async () => {
       const record = await latest(arm, id, what);
+      // These records are not in the published API. Without them, the operation's own ending has to do.
+      if (!record) return { errors: null };
       return (
-        record &&
         hasEnded(record.status) && {
           errors: hasFailed(record.status) ? [record.status, ...errorsOf(record.errors)] : null,
         }
@@ -118,6 +119,6 @@ async function refresh(arm: Arm, id: string, { say }: WorkspaceWishes): Promise<
     const errors = (await failureOf("discoveries")).errors ?? (await failureOf("evaluations")).errors;
     if (!errors) return;
     if (attempt === 3) throw new Error(`The workspace's discovery ended as ${errors.join(": ")}`);
-    await arm.pause(undefined, 6 * arm.site.intervalMs);
+    await arm.pause(undefined, 6 * arm.site.paceMs);
   }
 }

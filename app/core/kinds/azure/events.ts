@@ -1,7 +1,10 @@
 import type { Grants } from "./discovery.ts";
 
-/** `allowance` is the first half of the recovery window, which is shown and not judged. */
-export type WindowName = "baseline" | "inject" | "allowance" | "recovery";
+/**
+ * `lead-in` is the probe's baseline, read again once its late points are in. `allowance` is the first half of the recovery
+ * window, which is shown and not judged.
+ */
+export type WindowName = "baseline" | "lead-in" | "inject" | "allowance" | "recovery";
 
 /** From `from` up to, and not including, `to`; in milliseconds since 1970. */
 export interface Period {
@@ -29,6 +32,8 @@ export interface RunState {
   ended_at: number | null;
   /** The only account of what was touched: a run's own `resources` are all that it discovered. */
   legs: { name: string; state: string; started_at: number | null; ended_at: number | null; resources: string[] }[];
+  /** Of the plan that the run itself carries, where that can be read. */
+  effective_plan_hash?: string;
   errors: string[];
 }
 

@@ -49,6 +49,8 @@ function history({
   status = "Succeeded",
   touched = [VM],
   unit = null,
+  more = [],
+  key = "stop",
 } = {}) {
   const readings = Object.entries(PERIODS).flatMap(([window, [from, to]]) =>
     Object.entries({ ok, up }).map(([signal, values]) => {
@@ -63,7 +65,7 @@ function history({
       ];
     }),
   );
-  const legs = [{ name: "stop", state: status, started_at: 1, ended_at: 2, resources: touched }];
+  const legs = [{ name: key, state: status, started_at: 1, ended_at: 2, resources: touched }, ...more];
   return [
     ...readings.slice(0, 2),
     ["azure.executing", {}],
@@ -89,6 +91,24 @@ test.each([
   ["the probe was true before", "baseline-not-met", { up: Array(10).fill(0) }],
   ["nothing was touched", "not-exercised", { touched: [] }],
   ["one of two legs did nothing", "not-exercised", {}, { legs: [leg("stop"), leg("other")] }],
+  [
+    "one entry of the summary would have to stand for two legs",
+    "not-exercised",
+    {},
+    {
+      legs: [
+        { ...leg("a"), fault: "stop" },
+        { ...leg("b"), fault: "stop" },
+      ],
+    },
+  ],
+  [
+    "a leg was cancelled before its turn",
+    "not-exercised",
+    { more: [{ name: "other", state: "Canceled", started_at: null, ended_at: null, resources: [VM] }] },
+    { legs: [leg("stop"), leg("other")] },
+  ],
+  ["the summary spells the fault another way", "passed", { key: "urn:Machine_Stop/1.0" }],
   ["a part of a target was touched", "passed", { touched: [`${VM}/disks/0`] }],
   ["something else was touched", "deviated", { touched: [VM, `${VM}2`] }],
   ["the run failed", "undecided", { status: "Failed" }],
@@ -138,6 +158,22 @@ test("a dip in the allowance is not judged, and is not hidden", () => {
   expect(judge({ ok: okWith({ 6: 90 }) })).toMatchObject({
     outcome: "passed",
     warnings: [{ code: "dip-after-fault" }],
+  });
+});
+
+test("a leg that reached only some of its targets says so", () => {
+  const targets = [VM, `${VM}2`].map((id) => ({ id, locations: [], zones: [] }));
+  expect(judge({}, { legs: [{ ...leg("stop"), targets }] }).warnings).toEqual([
+    { code: "targets-missed", message: expect.stringContaining("stop, 1 of 2") },
+  ]);
+});
+
+test("a point that is longer than the fault is L4", () => {
+  const events = history();
+  for (const { data } of events) if (data.window === "inject") data.step_ms = 5 * MINUTE;
+  expect(azure.judge(specOf(), events).limitations).toContainEqual({
+    code: "L4",
+    message: expect.stringContaining("5 min"),
   });
 });
 

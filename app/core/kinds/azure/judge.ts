@@ -16,6 +16,9 @@ export function judge(spec: AzureSpec, events: Events): Judgement<AzureSections>
   const { outcome, verdict } = decide(spec, seen);
   const sections = sectionsOf(spec, seen, events, outcome);
   const unread = ofType(events, "azure.status-unread");
+  const missed = seen.scenario_run.legs.flatMap(({ name, hits, targets }) =>
+    hits > 0 && hits < targets ? `${name}, ${hits} of ${targets}` : [],
+  );
   const dip = spec.question.steady_state
     .map((each) => check(each, seen.evidence("allowance", each.signal)))
     .find(({ status }) => status === "broken");
@@ -30,6 +33,7 @@ export function judge(spec: AzureSpec, events: Events): Judgement<AzureSections>
           dip &&
           `In the first half of the recovery window, which is not judged, ${dip.predicate} ${dip.detail}.`,
       ],
+      ["targets-missed", missed.length > 0 && `Azure's run reached only some of its targets: ${few(missed)}.`],
       [
         "status-unread",
         unread.length > 0 &&

@@ -91,14 +91,14 @@ export function runLimitations(
   { readings, mechanism, scenario_run: run, windows }: Observed,
   events: Events,
 ): Note[] {
-  const validated = ofType(events, "azure.validated")[0]?.data;
-  const others = validated?.other_active_runs ?? [];
+  const others = ofType(events, "azure.validated")[0]?.data.other_active_runs ?? [];
   const lacking = [windows.inject, windows.recovery].flatMap((window) =>
     Object.entries(window?.signals ?? {}).flatMap(([name, { count, gaps }]) => (count === 0 || gaps > 0 ? name : [])),
   );
   const coarse = readings.find(({ window, step_ms, from, to }) => window === "inject" && (step_ms ?? 0) > to - from);
   const left = ofType(events, "undo.played").flatMap(({ data }) => (data.ok ? [] : data.description));
-  const drifted = validated && validated.effective_plan_hash !== spec.declared_vs_effective?.effective_plan_hash;
+  const executed = ofType(events, "azure.status").at(-1)?.data.effective_plan_hash;
+  const drifted = executed && executed !== spec.declared_vs_effective?.effective_plan_hash;
   return notes(
     ["L2", lacking.length > 0 && `Not measured at every point: ${few([...new Set(lacking)])}.`],
     ["L3", run.executed && !mechanism?.proven && "The mechanism probe did not prove that the fault landed."],
@@ -114,7 +114,11 @@ export function runLimitations(
         (!run.complete || run.cancelled_at_window_end) &&
         `Azure's run stopped early (${run.status ?? "status unknown"}).`,
     ],
-    ["L9", drifted && "Azure's plan had changed since the study was scoped."],
+    [
+      "L9",
+      drifted &&
+        "The plan that Azure's run carries differs from the one that it validated. Read the run in Chaos Studio.",
+    ],
     ["L13", run.executed && run.timing !== "exact" && `When the action began and ended is ${run.timing}.`],
     ["L14", left.length > 0 && `Not shown to be gone: ${few(left)}.`],
   );

@@ -31,7 +31,7 @@ export function probeIn(
   // A query that counts gives a zero where there is nothing.
   const present = valuesOf(raw).filter((value) => value !== 0).length;
   // The newest points of a baseline are only late.
-  const due = window === "baseline" ? count : count + gaps;
+  const due = window === "baseline" || window === "lead-in" ? count : count + gaps;
   // One lost point is an everyday gap; most of them is a silence.
   const holds = probe.presence === "appears" ? present > 0 : present * 2 < Math.max(1, due);
   return { holds, detail: `present at ${present} of ${plural(due, "point")}` };
@@ -39,9 +39,11 @@ export function probeIn(
 
 /** The proof that the fault landed: false before it, and true under it. */
 export function proveMechanism(probe: Probe, evidence: Evidence) {
-  const [before, during, after] = (["baseline", "inject", "recovery"] as const).map((window) =>
+  const [baseline, leadIn, during, after] = (["baseline", "lead-in", "inject", "recovery"] as const).map((window) =>
     probeIn(window, probe, evidence),
   );
+  // What failed by itself in the last minutes before the fault was not yet in the baseline, and proves nothing.
+  const before = leadIn?.holds ? leadIn : baseline;
   // Data that is only late, or a dead collector, is silent too, but does not come back with the fault's end.
   const mustReturn = "presence" in probe && probe.presence === "disappears";
   return {

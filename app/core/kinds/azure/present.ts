@@ -117,7 +117,7 @@ export function narrate(event: EventOf<AzureEvents>): { text: string; transient?
       return { text: `Azure validated ${event.data.configuration}` };
     case "azure.reading": {
       const { count, caveat } = summarise(event.data);
-      if (event.data.window === "allowance") return null;
+      if (event.data.window === "allowance" || event.data.window === "lead-in") return null;
       return {
         text: `${event.data.window}: ${event.data.signal} ${caveat ? `not measured: ${caveat}` : `has ${plural(count, "point")}`}`,
       };

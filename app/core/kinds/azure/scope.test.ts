@@ -77,6 +77,15 @@ describe("the file", () => {
     await expect(scoped(changed(change))).rejects.toMatchObject({ exitCode, message: expect.stringMatching(message) });
   });
 
+  test("with no traffic is L5, and its accepted exposure is no tick", async () => {
+    const { gates, limitations } = await scoped(
+      changed({ exposure: { events_per_second: 0 }, accept_weak_exposure: true }),
+    );
+    expect(limitations.map(({ code }) => code)).toContain("L5");
+    expect(gates.find(({ name }) => name === "exercise-sufficient")).toMatchObject({ passed: true, unverified: true });
+    expect((await scoped(TEXT)).limitations.map(({ code }) => code)).not.toContain("L5");
+  });
+
   test("takes no discovery that was made for another file", async () => {
     await expect(scoped(TEXT, { discovery: { target_hash: "0" } })).rejects.toMatchObject({ exitCode: 14 });
   });
