@@ -1,17 +1,17 @@
 import { join } from "node:path";
 import { createClient } from "@libsql/client";
-import { describe, expect, test } from "vitest";
+import { describe, expect } from "vitest";
 import { has } from "../support/programs.ts";
 import { until } from "../support/wait.ts";
 import { vm } from "./fake/estate.ts";
 import { failure } from "./fake/router.ts";
 import { isActive } from "./fake/runs.ts";
-import { codes, expectNothingLeft, LONG, setUp } from "./study.ts";
+import { codes, expectNothingLeft, LONG, test } from "./study.ts";
 
 const hang = () => new Promise(() => {});
 
-describe.runIf(has("openssl"))("how an Azure run ends", () => {
-  test("the stop rule cancels it while every status read hangs", async () => {
+describe.runIf(has("openssl")).concurrent("how an Azure run ends", () => {
+  test("the stop rule cancels it while every status read hangs", async ({ setUp }) => {
     const { azure, estate, midFault } = await setUp(LONG);
     azure.intercept(/^GET .*\/runs\/[^/]+$/, hang);
     const running = await midFault();
@@ -24,7 +24,7 @@ describe.runIf(has("openssl"))("how an Azure run ends", () => {
     expectNothingLeft(estate);
   });
 
-  test("a stop signal that cannot be read cancels it", async () => {
+  test("a stop signal that cannot be read cancels it", async ({ setUp }) => {
     const { azure, estate, midFault } = await setUp(LONG);
     const running = await midFault();
     azure.intercept(/metrics$/, () => failure(403, "AuthorizationFailed"));
@@ -32,7 +32,7 @@ describe.runIf(has("openssl"))("how an Azure run ends", () => {
     expectNothingLeft(estate);
   });
 
-  test("a run that reaches beyond the plan is cancelled", async () => {
+  test("a run that reaches beyond the plan is cancelled", async ({ setUp }) => {
     const { estate, run } = await setUp(LONG, { onRun: ({ steps }) => steps[0].targets.push(vm("vm-b", "2")) });
     const { json } = await run();
     expect([json.outcome, json.findings[0].kind, json.findings[0].severity]).toEqual([
@@ -43,7 +43,7 @@ describe.runIf(has("openssl"))("how an Azure run ends", () => {
     expectNothingLeft(estate);
   });
 
-  test("a fault that outlasts its window is cancelled, and judged", async () => {
+  test("a fault that outlasts its window is cancelled, and judged", async ({ setUp }) => {
     const { estate, run } = await setUp({
       ...LONG,
       windows: { baseline: "2s", inject: "2s", recovery: "1s" },
@@ -55,7 +55,7 @@ describe.runIf(has("openssl"))("how an Azure run ends", () => {
     expectNothingLeft(estate);
   });
 
-  test("SIGTERM cancels it, through throttling", async () => {
+  test("SIGTERM cancels it, through throttling", async ({ setUp }) => {
     const { azure, estate, midFault } = await setUp(LONG);
     azure.intercept(/cancel$/, () => (azure.sent(/cancel$/).length < 8 ? failure(429, "TooManyRequests") : undefined));
     const { json } = await (await midFault()).stop();
@@ -63,7 +63,7 @@ describe.runIf(has("openssl"))("how an Azure run ends", () => {
     expectNothingLeft(estate);
   });
 
-  test("a halt cancels it", async () => {
+  test("a halt cancels it", async ({ setUp }) => {
     const { cli, estate, midFault } = await setUp(LONG);
     const running = await midFault();
     await cli.run(["halt"]);
@@ -71,11 +71,11 @@ describe.runIf(has("openssl"))("how an Azure run ends", () => {
     expectNothingLeft(estate);
   });
 
-  test.each([
+  test.for([
     ["in mid-fault", /^GET .*\/runs\/[^/]+$/],
     ["before execute is answered", /execute$/],
     ["before the grant is answered", /fixResourcePermissions$/],
-  ])("a kill %s leaves no run, role or configuration", async (_, moment) => {
+  ])("a kill %s leaves no run, role or configuration", async ([_, moment], { setUp }) => {
     const { azure, cli, estate, scoped, start } = await setUp(LONG, { needsRole: true });
     const study = await scoped();
     const running = start(study, "--consent", /grant access on \S+ \w+/.exec(study.description.steps.join())[0]);
@@ -97,7 +97,7 @@ describe.runIf(has("openssl"))("how an Azure run ends", () => {
     expect(report.outcome).toBe("aborted");
   });
 
-  test("a run that Azure neither names nor lists keeps its configuration, and seals the study", async () => {
+  test("a run that Azure neither names nor lists keeps its configuration, and seals the study", async ({ setUp }) => {
     const { estate, scoped, start } = await setUp(LONG, {
       executeLocation: "nowhere",
       onRun: (run) => Object.assign(run, { hidden: true }),
@@ -112,7 +112,7 @@ describe.runIf(has("openssl"))("how an Azure run ends", () => {
     expect([(await start(await scoped()).done).code, estate.runs.length]).toEqual([10, 1]);
   });
 
-  test("a cancel that Azure refuses is residue, with the command to end it by hand", async () => {
+  test("a cancel that Azure refuses is residue, with the command to end it by hand", async ({ setUp }) => {
     const { azure, estate, midFault } = await setUp({ ...LONG, interval: "100ms" });
     azure.intercept(/cancel$/, () => failure(403, "AuthorizationFailed"));
     const running = await midFault();
@@ -124,10 +124,10 @@ describe.runIf(has("openssl"))("how an Azure run ends", () => {
     );
   });
 
-  test.each([
+  test.for([
     [12, "was tampered with", ["PT1S", "PT9M"]],
     [23, "is of an older contract", ['"contract":1', '"contract":0']],
-  ])("exits %i, without a request, when the stored plan %s", async (exit, _, args) => {
+  ])("exits %i, without a request, when the stored plan %s", async ([exit, _, args], { setUp }) => {
     const { azure, cli, scoped, start } = await setUp();
     const study = await scoped();
     const database = createClient({ url: `file:${join(cli.home, "shakedown.db")}` });

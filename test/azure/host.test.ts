@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect } from "vitest";
 import { has } from "../support/programs.ts";
 import { until } from "../support/wait.ts";
-import { expectNothingLeft, LONG, setUp } from "./study.ts";
+import { expectNothingLeft, LONG, studyFile, test } from "./study.ts";
 
 const read = (path) => JSON.parse(readFileSync(path, "utf8"));
 const resultPath = (requestPath) => requestPath.replace(/request\.json$/, "result.json");
@@ -21,8 +21,8 @@ function answer(azure, requestPath) {
   return result;
 }
 
-/** Answers each request as it appears, until it is told to stop. */
-function attend({ azure, cli }) {
+/** Answers each request as it appears, until the test ends. */
+function attend({ azure, cli }, onTestFinished) {
   const folder = join(cli.home, "azure", "operations");
   const timer = setInterval(() => {
     for (const name of existsSync(folder) ? readdirSync(folder) : []) {
@@ -34,23 +34,22 @@ function attend({ azure, cli }) {
       }
     }
   }, 20);
-  const stop = () => clearInterval(timer);
-  onTestFinished(stop);
-  return stop;
+  onTestFinished(() => clearInterval(timer));
 }
 
-async function scopeThroughHost({ azure, scope }) {
+/** Answers each pause, until scoping ends or `enough` says so. */
+async function scopeThroughHost({ azure, scope }, enough = () => false) {
   for (let pauses = 0; pauses < 50; pauses++) {
     const { code, json } = await scope("--adapter", "external");
-    if (code !== 18) return json;
+    if (code !== 18 || enough()) return json;
     answer(azure, json.request_path);
   }
 }
 
-describe.runIf(has("openssl"))("the external adapter", () => {
+describe.runIf(has("openssl")).concurrent("the external adapter", () => {
   test("scopes one call at a time, runs only beside a live host, and cancels through it", {
     timeout: 600_000,
-  }, async () => {
+  }, async ({ setUp, onTestFinished }) => {
     const given = await setUp(LONG);
     const { azure, cli, estate, start } = given;
     const study = await scopeThroughHost(given);
@@ -64,7 +63,7 @@ describe.runIf(has("openssl"))("the external adapter", () => {
     });
     expect([alone.code, read(alone.json.request_path).planHash]).toEqual([18, study.plan_hash]);
 
-    attend(given);
+    attend(given, onTestFinished);
     const running = start(study);
     await until(() => estate.runs.length > 0);
     estate.metrics.Availability = ({ on }) => (on ? 50 : 100);
@@ -73,7 +72,29 @@ describe.runIf(has("openssl"))("the external adapter", () => {
     expectNothingLeft(estate);
   });
 
-  test("rejects a result that is forged, replayed, malformed or changed, and takes a failed call", async () => {
+  test.for(["identity", "external"])(
+    "owns up to what an abandoned scope holds, and the next scope, by %s, removes it",
+    async (adapter, { setUp }) => {
+      const given = await setUp();
+      const { azure, cli, estate, scoped } = given;
+      const paused = await scopeThroughHost(given, () => estate.configurations.size > 0);
+      const [name] = estate.configurations.keys();
+      expect(paused.cleanup).toMatchObject({
+        status: "unknown",
+        items: [{ description: `configuration ${name}`, message: expect.stringContaining("az rest --method delete") }],
+      });
+
+      cli.write("study.json", studyFile({ hypothesis: "The file has changed." }));
+      if (adapter === "identity") await scoped();
+      else await scopeThroughHost(given, () => azure.sent(/ws-payments$/).length > 1);
+      expectNothingLeft(estate);
+      expect([existsSync(paused.request_path), readdirSync(join(cli.home, "azure", "owed"))]).toEqual([false, []]);
+    },
+  );
+
+  test("rejects a result that is forged, replayed, malformed or changed, and takes a failed call", async ({
+    setUp,
+  }) => {
     const { azure, scope } = await setUp();
     const step = async () => (await scope("--adapter", "external", "--list-actions")).json;
     const rejected = async (why) =>

@@ -1,15 +1,15 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect } from "vitest";
 import { has } from "../support/programs.ts";
 import { SECRET } from "./fake/azure.ts";
 import { GROUP, LOGS, READER, vm } from "./fake/estate.ts";
 import { failure } from "./fake/router.ts";
 import { assign } from "./fake/workspaces.ts";
-import { codes, expectNothingLeft, phraseIn, setUp, studyFile } from "./study.ts";
+import { codes, expectNothingLeft, phraseIn, studyFile, test } from "./study.ts";
 
-describe.runIf(has("openssl"))("running an Azure study", () => {
-  test("is dry without the phrase, passes with it, and is then sealed", async () => {
+describe.runIf(has("openssl")).concurrent("running an Azure study", () => {
+  test("is dry without the phrase, passes with it, and is then sealed", async ({ setUp }) => {
     const { azure, cli, estate, start } = await setUp();
     const dry = await cli.agent(["run", "study.json"]);
     expect([dry.code, dry.json.dry_run, dry.json.conclusive]).toEqual([0, true, false]);
@@ -27,6 +27,7 @@ describe.runIf(has("openssl"))("running an Azure study", () => {
       cleanup: { status: "clean" },
     });
     expect(json.scenario_run).toMatchObject({ run_id: estate.runs[0].id, status: "Succeeded", timing: "exact" });
+    expect(codes(json.limitations)).not.toContain("L9");
     expect([code, estate.runs.length, azure.sent(/cancel$/).length]).toEqual([0, 1, 0]);
     expectNothingLeft(estate);
     expect((await start(dry.json).done).code).toBe(13);
@@ -41,11 +42,11 @@ describe.runIf(has("openssl"))("running an Azure study", () => {
     for (const secret of [SECRET, ...azure.tokens.keys()]) expect(everything).not.toContain(secret);
   });
 
-  test("finds one low point in the middle of the fault, and a comparison calls it a regression", async () => {
+  test("finds one low point in the middle of the fault, and a comparison calls it a regression", async ({ setUp }) => {
     const { cli, estate, run } = await setUp();
     const good = await run();
     estate.runs.length = 0;
-    cli.write("study.json", studyFile({ hypothesis: "It holds this time too." }));
+    cli.write("study.json", studyFile({ windows: { ...studyFile().windows, inject: "75s" } }));
     estate.metrics.Availability = ({ on, at }) =>
       on && Math.floor((at - estate.runs[0].startedAt) / 200) === 2 ? 95 : 100;
     const { code, json } = await run();
@@ -59,7 +60,27 @@ describe.runIf(has("openssl"))("running an Azure study", () => {
     expect((await cli.agent(["compare", good.json.run_id, json.run_id])).json.regression).toBe(true);
   });
 
-  test("waits for data that comes late", async () => {
+  test("does not compare runs whose windows differ by more than a fifth", async ({ setUp }) => {
+    const { cli, estate, run } = await setUp();
+    const first = await run();
+    estate.runs.length = 0;
+    cli.write("study.json", studyFile({ windows: { ...studyFile().windows, inject: "76s" } }));
+    const { code, json } = await cli.agent(["compare", first.json.run_id, (await run()).json.run_id]);
+    expect([code, json.reasons]).toEqual([15, ["they differ in windows (2s, 60s, 1s against 2s, 76s, 1s)"]]);
+  });
+
+  test("takes no proof from a machine that had failed by itself, too late for the baseline to show", async ({
+    setUp,
+  }) => {
+    const windows = { baseline: "8s", inject: "60s", recovery: "1s", ingestion: "30s" };
+    const { estate, run } = await setUp({ windows }, { lagMs: 2000 });
+    estate.metrics.VmAvailabilityMetric = ({ at }) =>
+      estate.runs.length > 0 && at > estate.runs[0].startedAt - 1900 ? 0 : 1;
+    const { json } = await run();
+    expect([json.outcome, json.verdict]).toEqual(["not-exercised", expect.stringContaining("before the fault true")]);
+  });
+
+  test("waits for data that comes late", async ({ setUp }) => {
     const { run } = await setUp(
       { windows: { baseline: "5s", inject: "60s", recovery: "1s", ingestion: "30s" } },
       { lagMs: 2000 },
@@ -67,17 +88,17 @@ describe.runIf(has("openssl"))("running an Azure study", () => {
     expect((await run()).json.outcome).toBe("passed");
   });
 
-  test("does not pass a Succeeded run that touched nothing", async () => {
+  test("does not pass a Succeeded run that touched nothing", async ({ setUp }) => {
     const { run } = await setUp({}, { onRun: (started) => Object.assign(started, { steps: [] }) });
     const { code, json } = await run();
     expect([code, json.outcome, json.scenario_run.status]).toEqual([2, "not-exercised", "Succeeded"]);
   });
 
-  test.each([
+  test.for([
     ["baseline-not-met", { Availability: () => 98 }],
     ["baseline-not-met", { VmAvailabilityMetric: () => 0 }],
     ["probe-error", { Availability: undefined }],
-  ])("injects nothing on %s", async (outcome, metrics) => {
+  ])("injects nothing on %s", async ([outcome, metrics], { setUp }) => {
     const { estate, run } = await setUp();
     Object.assign(estate.metrics, metrics);
     const { code, json } = await run();
@@ -85,7 +106,7 @@ describe.runIf(has("openssl"))("running an Azure study", () => {
     expectNothingLeft(estate);
   });
 
-  test("takes evidence from Log Analytics, under a token of its own", async () => {
+  test("takes evidence from Log Analytics, under a token of its own", async ({ setUp }) => {
     const signals = { ...studyFile().signals, errors: `logs:${LOGS}#AppExceptions | summarize errors = count()` };
     const logs = ({ on }) => ({ columns: [{ name: "errors", type: "long" }], rows: [[on ? 7 : 0]] });
     const { run } = await setUp(
@@ -96,7 +117,7 @@ describe.runIf(has("openssl"))("running an Azure study", () => {
     expect([json.outcome, json.windows.inject.signals.errors.max]).toEqual(["passed", 7]);
   });
 
-  test("watches a discrete action for the whole window", async () => {
+  test("watches a discrete action for the whole window", async ({ setUp }) => {
     const file = {
       azure: { scenario: "VmRedeploy-1.0", action: "redeploy" },
       windows: { baseline: "2s", inject: "3s", recovery: "1s" },
@@ -106,7 +127,7 @@ describe.runIf(has("openssl"))("running an Azure study", () => {
     expect(codes(json.limitations)).toEqual(expect.arrayContaining(["L6", "L12", "L13"]));
   });
 
-  test.each([
+  test.for([
     [
       "a target is swapped",
       /also hit .*vm-c.*no longer hit .*vm-a/,
@@ -117,7 +138,7 @@ describe.runIf(has("openssl"))("running an Azure study", () => {
       /scopes changed/,
       (estate) => estate.workspace.properties.scopes.push(`${GROUP}-other`),
     ],
-  ])("refuses to run when %s after approval", async (_, message, change) => {
+  ])("refuses to run when %s after approval", async ([_, message, change], { setUp }) => {
     const { estate, scoped, start } = await setUp();
     const study = await scoped();
     change(estate);
@@ -126,7 +147,7 @@ describe.runIf(has("openssl"))("running an Azure study", () => {
     expectNothingLeft(estate);
   });
 
-  test("pauses for role grants, resumes on their phrase, and revokes only what it granted", async () => {
+  test("pauses for role grants, resumes on their phrase, and revokes only what it granted", async ({ setUp }) => {
     const { azure, estate, scoped, start } = await setUp({}, { needsRole: true });
     const theirs = assign(estate, vm("vm-a", "1").id, READER);
     const study = await scoped();
@@ -141,7 +162,7 @@ describe.runIf(has("openssl"))("running an Azure study", () => {
     expect([...estate.assignments.keys()]).toEqual([theirs.toLowerCase()]);
   });
 
-  test("rides out throttling on every call but execute", async () => {
+  test("rides out throttling on every call but execute", async ({ setUp }) => {
     const { azure, estate, scoped, start } = await setUp();
     const throttled = { ...failure(429, "TooManyRequests"), headers: { "retry-after": "0" } };
     const met = new Set();
@@ -156,10 +177,10 @@ describe.runIf(has("openssl"))("running an Azure study", () => {
     expect((await start(study).done).json.outcome).toBe("passed");
   });
 
-  test.each([
+  test.for([
     ["operation", { executeLocation: "operation" }],
     ["listing", { executeLocation: "nowhere" }],
-  ])("finds its run by the %s when the start names none", async (way, changes) => {
+  ])("finds its run by the %s when the start names none", async ([way, changes], { setUp }) => {
     const { estate, run } = await setUp({}, changes);
     const { json } = await run();
     expect([json.outcome, json.scenario_run.identified_by, json.scenario_run.run_id]).toEqual([
@@ -169,13 +190,13 @@ describe.runIf(has("openssl"))("running an Azure study", () => {
     ]);
   });
 
-  test("never sends execute twice, though its answer is a 503 after the run began", async () => {
+  test("never sends execute twice, though its answer is a 503 after the run began", async ({ setUp }) => {
     const { azure, estate, run } = await setUp();
     azure.intercept(/execute$/, (normally) => normally() && failure(503, "ServiceUnavailable"));
     expect([(await run()).json.outcome, estate.runs.length]).toEqual(["passed", 1]);
   });
 
-  test("reports a configuration that it could not read back as gone", async () => {
+  test("reports a configuration that it could not read back as gone", async ({ setUp }) => {
     const { azure, run } = await setUp();
     azure.intercept(/^GET .*\/study-\w+$/, () =>
       azure.sent(/^DELETE .*\/study-/).length > 0 ? failure(403, "AuthorizationFailed") : undefined,

@@ -1,4 +1,4 @@
-import { expect, onTestFinished } from "vitest";
+import { test as base, expect } from "vitest";
 import { project } from "../support/cli.ts";
 import { until } from "../support/wait.ts";
 import { fakeAzure } from "./fake/azure.ts";
@@ -35,13 +35,13 @@ export const LONG = {
 export const phraseIn = ({ json }) => /--consent "([^"]+)"/.exec(json.error.message)[1];
 
 /** A fake Azure, and a project whose CLI can reach nothing else. The test fails if Azure would have refused a request. */
-export async function setUp(file = {}, estate = {}) {
+async function setUp(onTestFinished, file = {}, estate = {}) {
   const azure = await fakeAzure(estate);
   onTestFinished(() => {
     azure.close();
     expect(azure.violations).toEqual([]);
   });
-  const cli = project({ "study.json": studyFile(file) }, azure.env);
+  const cli = project({ "study.json": studyFile(file) }, azure.env, onTestFinished);
   const scope = (...args) => cli.agent(["scope", "study.json", ...args]);
   const scoped = async (...args) => {
     const { code, json } = await scope(...args);
@@ -67,6 +67,11 @@ export async function setUp(file = {}, estate = {}) {
     },
   };
 }
+
+/** These tests mostly wait for their windows, so they run side by side, each with an Azure of its own. */
+export const test = base.extend({
+  setUp: ({ onTestFinished }, use) => use((file, estate) => setUp(onTestFinished, file, estate)),
+});
 
 export function expectNothingLeft({ runs, configurations, assignments }) {
   expect(runs.filter(({ endsAt }) => endsAt > Date.now())).toEqual([]);

@@ -1,11 +1,11 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect } from "vitest";
 import { has } from "../support/programs.ts";
 import { team } from "../support/team.ts";
 import { until } from "../support/wait.ts";
-import { expectNothingLeft, LONG, setUp, studyFile } from "./study.ts";
+import { expectNothingLeft, LONG, studyFile, test } from "./study.ts";
 
 /** The author scopes with their own sign-in, a second person approves, and only the runner holds one when it runs. */
-async function queued(file) {
+async function queued(setUp, file) {
   const { azure, estate } = await setUp();
   const crew = await team({ "study.json": studyFile(file) });
   const scope = (...args) => crew.agent(["scope", "study.json", ...args], { ...azure.env, ...crew.env("author") });
@@ -16,15 +16,15 @@ async function queued(file) {
 }
 
 describe.runIf(has("openssl", "git", "bwrap"))("an Azure study on a team's runner", () => {
-  test("passes, and cannot be scoped for a host", async () => {
-    const { crew, estate, run, scope } = await queued({});
+  test("passes, and cannot be scoped for a host", async ({ setUp }) => {
+    const { crew, estate, run, scope } = await queued(setUp, {});
     expect(await crew.report(run)).toMatchObject({ outcome: "passed", cleanup: { status: "clean" } });
     expectNothingLeft(estate);
     expect((await scope("--adapter", "external")).code).toBe(22);
   });
 
-  test("is cancelled and cleaned up when the control plane is lost", async () => {
-    const { crew, estate, run } = await queued(LONG);
+  test("is cancelled and cleaned up when the control plane is lost", async ({ setUp }) => {
+    const { crew, estate, run } = await queued(setUp, LONG);
     await until(() => estate.runs.length > 0);
     await crew.stopServer("SIGKILL");
     await until(() => estate.configurations.size === 0);

@@ -37,8 +37,11 @@ export function launch(args, { cwd = ROOT, env = {}, input = "" } = {}) {
   return { child, output, done, stop };
 }
 
-/** A folder of files with a Shakedown home of its own, for one test. Whatever it starts is stopped with the test. */
-export function project(files = {}, env = {}) {
+/**
+ * A folder of files with a Shakedown home of its own, for one test. Whatever it starts is stopped with the test.
+ * A concurrent test passes its own `onTestFinished`.
+ */
+export function project(files = {}, env = {}, whenFinished = onTestFinished) {
   const base = realpathSync(mkdtempSync(join(tmpdir(), "shakedown-test-")));
   const [dir, home] = [join(base, "project"), join(base, "home")];
   const started = [];
@@ -55,7 +58,7 @@ export function project(files = {}, env = {}) {
     started.push(launch(args, { cwd: dir, env: { SHAKEDOWN_HOME: home, ...env, ...extra } }));
     return started.at(-1);
   };
-  onTestFinished(async () => {
+  whenFinished(async () => {
     for (const each of started.reverse()) await each.stop();
     rmSync(base, { recursive: true, force: true, maxRetries: 5 });
   });

@@ -22,7 +22,8 @@ const AMBIENT = Object.keys(process.env).filter((name) => /^(AZURE_|MSAL_|IDENTI
 export async function fakeAzure(changes = {}) {
   const folder = mkdtempSync(join(tmpdir(), "fake-azure-"));
   const [key, cert] = [join(folder, "key.pem"), join(folder, "cert.pem")];
-  const subject = "-subj /CN=fake -addext subjectAltName=IP:127.0.0.1".split(" ");
+  // Through a proxy, the sign-in library checks an address against the name localhost.
+  const subject = "-subj /CN=fake -addext subjectAltName=IP:127.0.0.1,DNS:localhost".split(" ");
   execFileSync(
     "openssl",
     [
@@ -87,7 +88,12 @@ export async function fakeAzure(changes = {}) {
       const { status, headers, body } = url.pathname.startsWith(`/${TENANT}/`)
         ? signIn(url, new URLSearchParams(sent))
         : scope === `${url.origin}/.default` && url.pathname.startsWith("/v1/") === (url.origin === logs)
-          ? await call({ method: request.method, url: url.href, body: sent ? JSON.parse(sent) : undefined })
+          ? await call({
+              method: request.method,
+              url: url.href,
+              port: request.socket.remotePort,
+              body: sent ? JSON.parse(sent) : undefined,
+            })
           : routes.violations.push(`a token for ${scope} came to ${url}`) && failure(401, "InvalidAuthenticationToken");
       response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
     }),

@@ -38,7 +38,7 @@ function resolve(estate, scenarioName, { parameters = [], filters = {}, exclusio
     });
 }
 
-function planJson(steps) {
+export function planJson(steps) {
   const resource = ({ id, zones }) => ({
     fullyQualifiedIdentifier: id,
     discoveredAt: new Date().toISOString(),

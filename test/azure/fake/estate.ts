@@ -68,7 +68,7 @@ export const newEstate = () => ({
     action(
       "microsoft-virtualMachineScaleSet-shutdown",
       "virtualMachineScaleSet:shutdown",
-      "StopInstances",
+      "Shutdown",
       "Continuous",
       SCALE_SET,
     ),

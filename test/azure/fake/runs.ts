@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import * as z from "zod";
-import { CONFIGURATION, SCENARIO } from "./configurations.ts";
+import { CONFIGURATION, planJson, SCENARIO } from "./configurations.ts";
 import { LOGS } from "./estate.ts";
 import { failure, NOT_FOUND, ok, page } from "./router.ts";
 import { CHAOS } from "./workspaces.ts";
@@ -28,6 +28,7 @@ function view(run) {
     status,
     startTime,
     endTime,
+    scenarioRunJson: planJson(run.steps),
     scenarioRunSummary: summary,
   };
   return { name: run.id, properties: { ...properties, resources: run.discovered } };
@@ -72,6 +73,8 @@ export function runRoutes({ route, operation }, estate) {
 }
 
 export function monitorRoutes({ route }, estate) {
+  // History goes back no further than any baseline here needs.
+  const born = Math.floor(Date.now() / 1e3 - 10) * 1e3;
   const moment = (from, to) => ({
     at: from,
     on: estate.runs.some((run) => run.startedAt < to && run.endsAt > from),
@@ -85,7 +88,7 @@ export function monitorRoutes({ route }, estate) {
     if (!estate.resources.some(({ id }) => id.toLowerCase() === resource.toLowerCase())) return NOT_FOUND;
     if (!estate.metrics[name]) return failure(400, "BadRequest", `Failed to find metric configuration for ${name}.`);
     const data = [];
-    for (let at = from; at < Math.min(to, Date.now()); at += estate.stepMs) {
+    for (let at = Math.max(from, born); at < Math.min(to, Date.now()); at += estate.stepMs) {
       const value =
         at + estate.stepMs + estate.lagMs <= Date.now() ? estate.metrics[name](moment(at, at + estate.stepMs)) : null;
       data.push({
