@@ -68,3 +68,12 @@ test.runIf(has("python3"))("a plugin is told too, and one that is missing change
   expect(stderr).toContain("validate-started was not delivered");
   expect(study.read("told")).toBe("validate-completed");
 });
+
+test("validate points at a misspelt section, and at dotenv values that keep quotes or comments", async () => {
+  const study = lab({ rollbacks: undefined, rollback: [] }, { ".env": 'A="hidden"\nB=2 # two\nC=a#b\n' });
+  const { json, stderr } = await study.agent(["validate", "e.json", "--var-file", ".env"], { HOME: study.dir });
+  expect(json.valid).toBe(true);
+  expect(stderr).toContain('Did you mean "rollbacks"?');
+  expect(stderr).toContain("Check A, B.");
+  expect(stderr).not.toContain("hidden");
+});

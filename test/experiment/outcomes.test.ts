@@ -202,8 +202,8 @@ test("what cannot start gives upstream's error report, and no journal", async ()
     method: null,
     warnings: [],
   };
-  expect(await study.go()).toMatchObject({ ...empty, exit_code: 1, error });
-  expect([study.has("outage"), study.has("journal.json")]).toEqual([false, false]);
+  expect(await study.go(["--events-file", "events"])).toMatchObject({ ...empty, exit_code: 1, error });
+  expect(["outage", "journal.json", "events"].filter(study.has)).toEqual([]);
   const validation = { schema: "chaostoolkit/agent/validate/v1", command: "validate", title: "An outage" };
   expect((await study.agent(["validate", "e.json"])).json).toMatchObject({ ...validation, valid: false, error });
   expect((await study.agent(["validate", "e.json", "--schema-only"])).json).toMatchObject({

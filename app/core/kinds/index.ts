@@ -16,7 +16,7 @@ export const loadKind = (name: KindName) => KINDS[name]() as Promise<Kind>;
 /** A first guess from the text, which says how to parse it, and whose error format to use if that fails. */
 export function guessKind(text: string): KindName {
   const keys = text.matchAll(
-    /^\uFEFF?["']?(method|agent|azure)["']?\s*:|"(steady-state-hypothesis)"|"(method)"\s*:\s*\[/gm,
+    /^\uFEFF?["']?(method|agent|azure|title|description|name)["']?\s*:|"(steady-state-hypothesis)"|"(method)"\s*:\s*\[/gm,
   );
   return recognise(Object.fromEntries([...keys].map((match) => [match[1] ?? match[2] ?? match[3], true])));
 }
@@ -25,5 +25,7 @@ export function recognise(file: unknown): KindName {
   const has = (key: string) => isRecord(file) && Object.hasOwn(file, key);
   if (has("method") || has("steady-state-hypothesis")) return "experiment";
   if (has("agent")) return "agent";
-  return has("azure") ? "azure" : "service";
+  if (has("azure")) return "azure";
+  // An experiment that lacks its method is told so, and not that `title` is unknown.
+  return has("title") && has("description") && !has("name") ? "experiment" : "service";
 }

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { isRecord } from "../../../app/core/document.ts";
 import { type Failure, messageOf } from "../../../app/core/errors.ts";
@@ -18,6 +18,12 @@ import { readSettings } from "./settings.ts";
 function upstreamError(error: Failure | null): Failure | null {
   if (error?.stage === "load") return { ...error, type: "InvalidSource" };
   return error?.type === "invalid-study" ? { ...error, type: "InvalidExperiment" } : error;
+}
+
+/** The events file is opened early, to know that it can be written. A run that never began leaves none. */
+function removeIfEmpty(path: string | null): void {
+  const file = path ? lstatSync(path, { throwIfNoEntry: false }) : null;
+  if (path && file?.isFile() && file.size === 0) rmSync(path);
 }
 
 export const frontend: Frontend<ExperimentSpec> = {
@@ -56,8 +62,8 @@ export const frontend: Frontend<ExperimentSpec> = {
 
   async afterRun({ plan, events, flags }) {
     const history = new History(events as readonly ExperimentEvent[]);
-    if (!history.started) return;
-    const path = outputPaths(flags).journal_path;
+    const { journal_path: path, events_path } = outputPaths(flags);
+    if (!history.started) return removeIfEmpty(events_path);
     try {
       mkdirSync(dirname(path), { recursive: true });
       writeFileSync(path, `${JSON.stringify(buildJournal(masked(plan.spec), history), null, 2)}\n`);

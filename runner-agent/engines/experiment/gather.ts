@@ -2,6 +2,7 @@
 import { realpathSync } from "node:fs";
 import { dirname, relative } from "node:path";
 import { isRecord, type Path } from "../../../app/core/document.ts";
+import { misspeltSections } from "../../../app/core/kinds/experiment/misspelt.ts";
 import { isTyped } from "../../../app/core/kinds/experiment/spec.ts";
 import { hideVaultCredentials, standIn, withStandIns } from "../../../app/core/kinds/experiment/stand-ins.ts";
 import { mapValues, type Values } from "../../../app/core/kinds/experiment/values.ts";
@@ -10,6 +11,7 @@ import type { Gathered, GatherInput } from "../engine.ts";
 import { badFile, readDotenv, readMap, readSettings, settingsPath } from "./settings.ts";
 
 const SECRET_KEY = /token|secret|passw|credential|authorization|webhook|api[-_]?key/i;
+const QUOTED_OR_COMMENTED = /^(["']).*\1$|\s#/;
 
 const paths = (flag: unknown): string[] => [flag ?? []].flat().map(String);
 const mapOf = (value: unknown): Values => (isRecord(value) ? value : {});
@@ -19,12 +21,13 @@ function variablesIn(value: unknown): unknown[] {
   return isTyped(value, "env") ? [value.key] : Object.values(mapOf(value)).flatMap(variablesIn);
 }
 
-export async function gather({ document, path, flags, remote }: GatherInput): Promise<Gathered> {
+export async function gather({ document, path, flags, remote, say }: GatherInput): Promise<Gathered> {
   const folder = realpathSync(/^https?:/i.test(path) ? "." : dirname(path));
   const fromFolder = (file: string) => relative(folder, realpathSync(file));
   const [configuration, secrets, env]: [Values, Values, Values] = [{}, {}, {}];
 
   const file = mapOf(document.value);
+  for (const { message } of misspeltSections(file)) say(`warning: ${message}`);
   const { vault_token, vault_role_secret } = mapOf(file.configuration);
   const hidden = variablesIn({ secrets: file.secrets, vault_token, vault_role_secret });
   const shown = variablesIn(file.configuration).filter((name) => !hidden.includes(name));
@@ -40,7 +43,11 @@ export async function gather({ document, path, flags, remote }: GatherInput): Pr
     } else {
       const frozen = (value: string, name: string) =>
         shown.includes(name) && !looksSecret(name, value) ? value : standIn(fromFolder(varFile), [name]);
-      Object.assign(env, mapValues(await readDotenv(varFile), frozen));
+      const variables = await readDotenv(varFile);
+      Object.assign(env, mapValues(variables, frozen));
+      const kept = Object.entries(variables).flatMap(([name, value]) => (QUOTED_OR_COMMENTED.test(value) ? name : []));
+      if (kept.length > 0)
+        say(`warning: ${varFile}: quotes and "#" are part of a value, as in Chaos Toolkit. Check ${kept.join(", ")}.`);
     }
   }
 

@@ -1,6 +1,7 @@
 // The Chaos Toolkit experiment format. Unknown keys are legal at every level, and controls may read them.
 import * as z from "zod";
 import { placement } from "../../plan.ts";
+import { listOf } from "../../units.ts";
 import { WHOLE_PLACEHOLDER } from "./substitute.ts";
 import { VALUE_TYPES } from "./values.ts";
 
@@ -100,7 +101,7 @@ export const Activity = z.looseObject({
   pauses: z.looseObject({ before: Wait.nullish(), after: Wait.nullish() }).nullish(),
   background,
   tolerance: z.unknown().optional(),
-  controls: z.array(Mapping).nullish(),
+  controls: listOf(Mapping).nullish(),
 });
 export type Activity = z.output<typeof Activity> & { controls?: Control[] };
 export type Entry = Activity | Ref;
@@ -131,17 +132,17 @@ export const PythonRuntime = z.looseObject({
 export type PythonRuntime = z.output<typeof PythonRuntime>;
 
 function fileOf<Item extends z.ZodType, Guard extends z.ZodType>(entry: Item, control: Guard) {
-  const controls = z.array(control).nullish();
+  const controls = listOf(control).nullish();
   return z.looseObject({
     title: Label,
     description: Label,
-    tags: z.array(Text).nullish(),
+    tags: listOf(Label).nullish(),
     extensions: z.array(z.looseObject({ name: z.string().regex(/\S/, "it cannot be blank.") })).nullish(),
     configuration: Mapping.nullish(),
     secrets: Mapping.nullish(),
-    "steady-state-hypothesis": z.looseObject({ title: Label, probes: z.array(entry).nullish(), controls }).nullish(),
-    method: z.array(entry),
-    rollbacks: z.array(entry).nullish(),
+    "steady-state-hypothesis": z.looseObject({ title: Label, probes: listOf(entry).nullish(), controls }).nullish(),
+    method: listOf(entry),
+    rollbacks: listOf(entry).nullish(),
     controls,
     runtime: Runtime.nullish(),
     ...placement,

@@ -7,6 +7,10 @@ const scoped = async (file, more = {}) =>
   scope(await openStudy(typeof file === "string" ? file : JSON.stringify(file)), { source, ...more });
 const step = { type: "action", name: "call", provider: { type: "http", url: "http://127.0.0.1/" } };
 const file = { title: "T", description: "D", configuration: { a: 1, b: 2 }, method: [step] };
+const safeguards = (...probes) => ({
+  name: "c",
+  provider: { type: "python", module: "chaosaddons.controls.safeguards", arguments: { probes } },
+});
 const judging = (tolerance) => ({ "steady-state-hypothesis": { title: "H", probes: [{ ...step, tolerance }] } });
 
 test("one experiment, written another way, has one plan", async () => {
@@ -77,11 +81,9 @@ test.each([
   [judging({ type: "regex", pattern: "(" }), "InvalidActivity", "missing )"],
   [judging({ type: "jsonpath", path: "$[?(@.a == 1)]" }), "InvalidActivity", 'Write "="'],
   [{ controls: [{ name: "c" }] }, "InvalidControl", "provider: this key is required"],
-  [
-    { controls: [{ name: "c", provider: { type: "python", module: "chaosaddons.controls.safeguards" } }] },
-    "InvalidControl",
-    "probes",
-  ],
+  [{ controls: [safeguards()] }, "InvalidControl", "probes"],
+  [{ method: undefined }, "InvalidExperiment", "method: this key is required"],
+  [{ controls: [safeguards({ type: "probe", ref: "call", tolerance: 200 })] }, "InvalidControl", "cannot refer"],
   [{ secrets: { a: { b: { type: "env", key: "SHAKEDOWN_TOKEN" } } } }, "reserved-secret", "SHAKEDOWN_TOKEN"],
 ])("%j is refused", async (parts, type, message) => {
   await expect(scoped({ ...file, ...parts })).rejects.toMatchObject({
@@ -98,4 +100,16 @@ test("the plan in words shows every command and no secret, and a run with no eve
   expect(JSON.stringify(plan)).not.toContain("hidden");
   expect(description.steps).toEqual(['Set vault_token to "***"', 'Method "call": GET http://127.0.0.1/']);
   expect(experiment.judge(plan.spec, [])).toMatchObject({ exposed: false, sections: { journal: null } });
+});
+
+test("one item stands for a list of one", async () => {
+  const listed = await scoped({ ...file, tags: ["net"], rollbacks: [step] });
+  expect((await scoped({ ...file, tags: "net", method: step, rollbacks: step })).plan_hash).toBe(listed.plan_hash);
+});
+
+test("a misspelt section is named, and other unknown keys are not", async () => {
+  const { limitations } = await scoped({ ...file, rollback: [step], version: "1.0.0", contributions: {} });
+  expect(limitations.filter(({ code }) => code === "key-ignored")).toEqual([
+    { code: "key-ignored", message: 'The key "rollback" has no effect. Did you mean "rollbacks"?' },
+  ]);
 });

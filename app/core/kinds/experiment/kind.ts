@@ -5,6 +5,7 @@ import type { ExperimentEvents } from "./events.ts";
 import { freeze } from "./freeze.ts";
 import { judge } from "./judge.ts";
 import { measure } from "./measure.ts";
+import { misspeltSections } from "./misspelt.ts";
 import { FAULT_CONTROL } from "./native.ts";
 import { narrate, present } from "./present.ts";
 import { RUN_SCHEMA, type Sections } from "./sections.ts";
@@ -36,7 +37,7 @@ export const experiment: Kind<ExperimentSpec, ExperimentEvents, Sections> = {
   syntax: { version: "1.1", uniqueKeys: false },
   freeze,
   // Whatever upstream would run is run. Weak evidence shows in the report, as a run that is not conclusive.
-  gates: (spec) => ({ gates: [], limitations: limitationsOf(spec) }),
+  gates: (spec) => ({ gates: [], limitations: [...limitationsOf(spec), ...misspeltSections(spec.experiment)] }),
   describe,
   judge,
   present,

@@ -25,7 +25,13 @@ const Amount = z
 
 const Safeguards = z.looseObject({
   probes: z
-    .array(z.looseObject({ type: z.literal("probe"), frequency: z.number().min(0).nullish() }))
+    .array(
+      z.looseObject({
+        ref: z.null("a safeguard cannot refer to another probe. Write the probe out here.").optional(),
+        type: z.literal("probe"),
+        frequency: z.number().min(0).nullish(),
+      }),
+    )
     .min(1, "a safeguard control needs at least one probe."),
 });
 

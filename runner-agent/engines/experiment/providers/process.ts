@@ -36,9 +36,12 @@ export async function runProcess(
 ) {
   const program = findProgram(scope, provider.path);
   if (!program) throw new Error(`The program "${provider.path}" cannot be found, or is not executable.`);
+  const run = commandLine(scope, program, provider.arguments, how.extra);
+  // Node's own message would quote the start of the argument, which may be half of a secret.
+  if (run.toString().includes("\0")) throw new Error("An argument holds a NUL character, which no program can take.");
   const child = scope.host.spawn({
     name,
-    run: commandLine(scope, program, provider.arguments, how.extra),
+    run,
     cwd: scope.cwd,
     env: scope.env,
     cleanEnv: true,
