@@ -1,9 +1,22 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const CLI = fileURLToPath(new URL("../dist/shakedown.js", import.meta.url));
 
 /** `BENCH_SMOKE=1` shrinks every benchmark to a check that it runs. Its figures mean nothing. */
 export const SMOKE = Boolean(process.env.BENCH_SMOKE);
+
+/** Gives `use` an empty folder, for as long as it takes. */
+export async function inScratch(use) {
+  const folder = mkdtempSync(join(tmpdir(), "shakedown-bench-"));
+  try {
+    return await use(folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
 
 export const median = (values) => [...values].sort((a, b) => a - b)[Math.floor(values.length / 2)];
 

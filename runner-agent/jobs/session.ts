@@ -147,7 +147,9 @@ export function attach(
 
   /** Stops whatever could still disturb, plays the ledger, and ends every child. */
   async function cleanUp(signal: NodeJS.Signals = "SIGTERM", graceMs = GRACE_MS): Promise<Cleanup> {
-    const spawned = () => family.used() || journal.earlier.length > 0;
+    // Looking through every process takes milliseconds, so the usual case of none left looks once.
+    const [started, quiet] = [family.started(), !family.alive()];
+    const spawned = () => !quiet || family.started() > started;
     if (spawned()) await family.end(["work"], signal, graceMs);
     const items = await playAll();
     const survivors = spawned() ? await family.end(["work", "service", "undo"], signal, graceMs) : [];

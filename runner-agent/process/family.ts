@@ -77,5 +77,5 @@ export function createFamily({ lineage, folder, env: shared, redactor, record, c
     return terminate(() => descendants(lineage, strays), "SIGTERM", graceMs);
   }
 
-  return { spawn, end, used: () => count > 0 };
+  return { spawn, end, started: () => count, alive: () => live.size > 0 || descendants(lineage, ROLES).length > 0 };
 }
