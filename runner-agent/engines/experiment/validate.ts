@@ -39,7 +39,7 @@ async function outsideRun(folder: string, work: (host: Host) => Promise<void>): 
   try {
     await work(host);
   } finally {
-    if (family.used()) await family.end(["work", "service"], "SIGTERM", 1_000);
+    if (family.started() > 0) await family.end(["work", "service"], "SIGTERM", 1_000);
     rmSync(scratch, { recursive: true, force: true });
   }
 }
