@@ -55,9 +55,10 @@ export async function runStudy(target: string, caller: Caller): Promise<Ending> 
 
   const once = { headers: { "idempotency-key": randomUUID() } };
   const queue = () => unwrap(route.runs.$post({ param, json: { seed } }, plane.local ? {} : once));
+  // A file may need a further phrase just to be scoped, and its own is not known until then.
+  const untyped = stored ? phrases.length === 0 : !phrases.some((phrase) => phrase.trim() === consent_phrase);
   const run = await (plane.local ? queue() : persist(queue, AbortSignal.timeout(5_000))).catch((error) => {
-    if (kind.consent && phrases.length === 0 && error instanceof Refusal && error.exitCode === GATE.consent)
-      return null;
+    if (kind.consent && untyped && error instanceof Refusal && error.exitCode === GATE.consent) return null;
     throw error;
   });
   // A kind with a phrase of its own is dry until somebody has typed it.

@@ -75,7 +75,7 @@ describe.runIf(has("openssl")).concurrent("scoping an Azure study", () => {
     [14, /no resource for any leg/, { azure: { filters: { zones: 3 } } }],
     [10, /lasts 15 min .* watched for 60 s/, { azure: { parameters: {} } }],
     [14, /sets abrupt to false/, { azure: { action_parameters: { abrupt: true } } }],
-    [10, /"vmUp" needs a resource/, { azure: { filters: {} } }],
+    [10, /"vmUp" needs a resource.*orders, vm-a, vm-b/, { azure: { filters: {} } }],
     [21, /0.05 events/, { exposure: { events_per_second: 0.05 } }],
   ])("stops with %i on Azure's plan, and deletes the preflight: %s", async ([exit, message, file], { setUp }) => {
     const { estate, scope } = await setUp(file);
@@ -181,7 +181,7 @@ interval: 200ms
     const study = await scoped("--consent", phraseIn(paused));
     expect(codes(study.limitations)).toContain("L11");
     const run = (...args) => cli.agent(["run", "study.json", "--consent", phraseIn(paused), ...args]);
-    expect((await run()).json.run_id).toBeNull();
+    expect((await run()).json).toMatchObject({ dry_run: true, exit_code: 0, consent_phrase: study.consent_phrase });
     expect((await run("--consent", study.consent_phrase)).json.outcome).toBe("passed");
   });
 

@@ -5,15 +5,9 @@ import { formatGrants, given, grantPhrase } from "../../../app/core/kinds/azure/
 import { same } from "../../../app/core/kinds/azure/resource-id.ts";
 import type { AzureSpec } from "../../../app/core/kinds/azure/spec.ts";
 import type { Arm } from "./arm.ts";
-import {
-  createConfiguration,
-  fixPermissions,
-  previewedRoles,
-  rolesOf,
-  type Validated,
-  validate,
-} from "./configuration.ts";
+import { createConfiguration, type Validated, validate } from "./configuration.ts";
 import { refusing, unlessRefusal } from "./failure.ts";
+import { fixPermissions, previewedRoles, rolesOf } from "./permissions.ts";
 import { assignmentsOf } from "./roles.ts";
 import type { Holdings } from "./undo.ts";
 

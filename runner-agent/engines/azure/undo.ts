@@ -6,9 +6,10 @@ import { nameOf, same, sortedSet } from "../../../app/core/kinds/azure/resource-
 import { quote } from "../../process/shell.ts";
 import type { Ledger, LedgerEntry } from "../engine.ts";
 import type { Arm } from "./arm.ts";
-import { chaosUrl, deleteConfiguration, latestFix, rolesOf } from "./configuration.ts";
+import { chaosUrl, deleteConfiguration } from "./configuration.ts";
 import { Unanswered } from "./exchange.ts";
 import { hasEnded } from "./failure.ts";
+import { latestFix, rolesOf } from "./permissions.ts";
 import { assignmentsOf, revoke } from "./roles.ts";
 import { confirmEnded, endRun, runsPath } from "./runs.ts";
 import { Site } from "./site.ts";

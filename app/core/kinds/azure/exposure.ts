@@ -26,9 +26,11 @@ export function faultDuration(
 export function exposureModel({ exposure, windows }: AzureFile, actionType: string | null, faultMs: number | null) {
   const lasting = isReversible(actionType) || actionType === null;
   const longest = Math.min(windows.inject, lasting ? (faultMs ?? Infinity) : Infinity);
-  const open = exposure.vulnerable_window ?? (isReversible(actionType) ? faultMs : null);
-  const window_ms = open === null ? null : Math.min(open, longest);
   const { events_per_second = null, eligible_fraction = 1 } = exposure;
+  // A window that nobody knows is no longer than the longest, and even that may be too short.
+  const hopeless = events_per_second !== null && events_per_second * eligible_fraction * longest < 1e3;
+  const open = exposure.vulnerable_window ?? (isReversible(actionType) ? faultMs : null) ?? (hopeless ? longest : null);
+  const window_ms = open === null ? null : Math.min(open, longest);
   const expected =
     events_per_second === null || window_ms === null
       ? null

@@ -6,7 +6,7 @@ import { executable, few, formatLeg, isAction } from "./legs.ts";
 import { SHORT_WINDOW_MS } from "./limitations.ts";
 import { asText } from "./parameters.ts";
 import { readiness } from "./readiness.ts";
-import { inside, same } from "./resource-id.ts";
+import { inside, nameOf, same, sortedSet } from "./resource-id.ts";
 import { type AzureSpec, legsOf } from "./spec.ts";
 import { standing } from "./targeting.ts";
 
@@ -87,6 +87,7 @@ function effectivePlan(spec: AzureSpec): Gate {
 function signalResources({ signals, mechanism, scope, workspace }: AzureSpec): Gate {
   if (!workspace.live) return gate("signal-resources", "notReady", UNCHECKED);
   const reach = [...workspace.live.scopes, ...scope.resources.map(({ id }) => id)];
+  const names = sortedSet(scope.resources.map(({ id }) => nameOf(id)));
   const problems = Object.entries(signals).map(([name, source]) => {
     if ("logs" in source) return null;
     const { metric, resource } = source;
@@ -94,7 +95,7 @@ function signalResources({ signals, mechanism, scope, workspace }: AzureSpec): G
       const why = resource
         ? `not exactly one discovered resource is called "${resource}"`
         : "more than one resource is in scope";
-      return `"${name}" needs a resource, since ${why}. Write metrics:${metric}@<resource id>.`;
+      return `"${name}" needs a resource, since ${why}. Write metrics:${metric}@<resource>, with an id or one of: ${few(names)}.`;
     }
     const stray = name === mechanism?.probe.signal && !reach.some((outer) => inside(resource, outer));
     return (

@@ -109,6 +109,7 @@ test("exposure counts the shorter of the fault and the window, and is never gues
     weak: true,
   });
   expect(model({ events_per_second: 2 }, "Discrete", 300_000)).toMatchObject({ expected_events: null, weak: false });
+  expect(model({ events_per_second: 0.001 }, "Discrete", null)).toMatchObject({ expected_events: 0.6, weak: true });
   expect(model({}, "Continuous", 300_000).expected_events).toBeNull();
 });
 
