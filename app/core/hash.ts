@@ -1,10 +1,7 @@
-import { sha256 as digest } from "@noble/hashes/sha2.js";
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import canonicalize from "canonicalize";
+import { sha256 } from "#sha256";
 
-export function sha256(text: string): string {
-  return bytesToHex(digest(utf8ToBytes(text)));
-}
+export { sha256 };
 
 /** RFC 8785 canonical JSON. */
 export function canonical(value: unknown): string {
