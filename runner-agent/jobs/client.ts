@@ -85,6 +85,11 @@ export async function unwrap<Reply extends Pick<Response, "ok" | "status" | "tex
 export const isFinal = (error: unknown): boolean =>
   error instanceof ApiRefusal && error.status >= 400 && error.status < 500 && ![408, 429].includes(error.status);
 
+/** The control plane will never take this, whoever sends it. A bad token or a gateway's refusal can be mended. */
+export const isHopeless = (error: unknown): boolean =>
+  error instanceof ApiRefusal &&
+  ["stale", "not-found", "broken-chain", "bad-request", "too-large"].includes(error.failure.type);
+
 /** Repeats a call that is safe to repeat, until it succeeds, fails finally, or `giveUp` aborts. */
 export async function persist<Result>(call: () => Promise<Result>, giveUp: AbortSignal): Promise<Result> {
   for (let pause = 50; ; pause = Math.min(pause * 2, 2_000)) {

@@ -1,20 +1,36 @@
-import { closeSync, fdatasyncSync, fsyncSync, openSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  fdatasync,
+  fdatasyncSync,
+  fsyncSync,
+  openSync,
+  readFileSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname } from "node:path";
+import { promisify } from "node:util";
+
+const linesOf = <Line>(bytes: Buffer): Line[] =>
+  String(bytes)
+    .split("\n")
+    .slice(0, -1)
+    .map((line) => JSON.parse(line));
 
 /** A private file of JSON lines that only grows. Opening one reads what an earlier process left in it. */
 export function openJournal<Line>(path: string) {
   const file = openSync(path, "a", 0o600);
   const stored = readFileSync(path);
-  // A crash can tear the last line, which nobody was told had been written.
-  const whole = stored.subarray(0, stored.lastIndexOf("\n") + 1);
+  // A crash can tear the last line, and a power cut can leave zeros where lines had not been synced.
+  const intact = stored.includes(0) ? stored.subarray(0, stored.indexOf(0)) : stored;
+  const whole = intact.subarray(0, intact.lastIndexOf("\n") + 1);
   if (whole.length < stored.length) truncateSync(path, whole.length);
   let listed = false;
 
   return {
-    earlier: String(whole)
-      .split("\n")
-      .slice(0, -1)
-      .map((line): Line => JSON.parse(line)),
+    earlier: linesOf<Line>(whole),
+    /** Every line so far, read again from disk. */
+    read: () => linesOf<Line>(readFileSync(path)),
     /** It survives the death of this process. Returns its size. */
     append(line: Line): number {
       const text = `${JSON.stringify(line)}\n`;
@@ -30,6 +46,8 @@ export function openJournal<Line>(path: string) {
       closeSync(folder);
       listed = true;
     },
+    /** Syncs the lines without holding up the event loop. */
+    syncSoon: () => promisify(fdatasync)(file),
     close: () => closeSync(file),
   };
 }

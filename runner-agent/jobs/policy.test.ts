@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { checkPlan, checkTarget, environment } from "./policy.ts";
+import { checkPlan, checkTarget, environment, isTargetRule } from "./policy.ts";
 
 const policy = (overrides) => ({ kinds: ["service"], env: [], repositories: [], targets: [], ...overrides });
 
@@ -37,6 +37,12 @@ test.each([
 ])("the repository %s", (repository, expected) => {
   const rules = policy({ repositories: ["https://git.example.com/team/*"] });
   expect(allows(() => checkPlan(rules, { kind: "service", source: { type: "git", repository } }))).toBe(expected);
+});
+
+test("a target rule that could never match, or would match everything by a slip, is known as malformed", () => {
+  const good = ["db", "db:5432", "*.example.com", "10.0.0.0/8", "10.0.0.0/8:80", "fd00::/8", "[::1]:80", "0.0.0.0/0"];
+  const bad = ["http://db:5432", "db/path", "db:port", "10.0.0.0/33", "10.0.0.0/", "10.0.0/8"];
+  expect([...good, ...bad].filter(isTargetRule)).toEqual(good);
 });
 
 test("a runner refuses other kinds and local sources", () => {

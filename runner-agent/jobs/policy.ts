@@ -54,15 +54,25 @@ export function checkTarget(policy: Policy, host: string, port?: number): void {
 }
 
 /** A rule is a name, `*.name`, an address or a CIDR block, with or without a port. */
-function covers(rule: string, host: string, port?: number): boolean {
-  const [, bracketed, plain, rulePort] = /^(?:\[(.+)\]|([^:]+))(?::(\d+))?$/.exec(rule) ?? [];
-  if (rulePort && Number(rulePort) !== port) return false;
+function parseRule(rule: string) {
+  const [, bracketed, plain, port] = /^(?:\[(.+)\]|([^:]+))(?::(\d+))?$/.exec(rule) ?? [];
   const pattern = bracketed ?? plain ?? rule;
-  const [address = "", bits] = pattern.split("/");
+  const [address = "", written] = pattern.split("/");
+  const most = isIP(address) === 6 ? 128 : 32;
+  // An empty length must not read as 0, which covers every address.
+  const bits = written === undefined ? most : Number.parseInt(written, 10);
+  return { pattern, address, port, bits, valid: isIP(address) ? bits >= 0 && bits <= most : !/[/:@]/.test(pattern) };
+}
+
+export const isTargetRule = (rule: string): boolean => parseRule(rule).valid;
+
+function covers(rule: string, host: string, port?: number): boolean {
+  const { pattern, address, bits, ...parsed } = parseRule(rule);
+  if (parsed.port && Number(parsed.port) !== port) return false;
   if (!isIP(address)) return matches(pattern, host);
   if (!isIP(host)) return false;
   const family = (ip: string) => (isIP(ip) === 6 ? "ipv6" : "ipv4");
   const block = new BlockList();
-  block.addSubnet(address, Number(bits ?? (isIP(address) === 6 ? 128 : 32)), family(address));
+  block.addSubnet(address, bits, family(address));
   return block.check(host, family(host));
 }

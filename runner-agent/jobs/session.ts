@@ -11,7 +11,7 @@ import { homeFolder } from "../paths.ts";
 import { createFamily, descendants, type Lineage, newLineage } from "../process/family.ts";
 import { createRedactor } from "../process/redactor.ts";
 import { GRACE_MS } from "../process/terminate.ts";
-import { type ControlPlane, isFinal } from "./client.ts";
+import { type ControlPlane, isHopeless } from "./client.ts";
 import { sandboxFor } from "./confinement.ts";
 import { newCustody, release, watch } from "./custody.ts";
 import { openJournal } from "./journal.ts";
@@ -173,7 +173,7 @@ export function attach(
     try {
       await spool?.flush();
     } catch (error) {
-      keep = !isFinal(error);
+      keep = !isHopeless(error);
       throw error;
     } finally {
       clearInterval(touch);

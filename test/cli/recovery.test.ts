@@ -57,6 +57,17 @@ test("when the watchdog dies too, the next run plays the ledger, in the dead run
   expect((await report()).outcome).toBe("aborted");
 });
 
+test("a run that is killed while it plays another's ledger has a watchdog too", async () => {
+  const undo = "test -e first || { touch first; exec sleep 600; }; rm fault";
+  const { here, run, report } = await midFault(heldStudy({ faults: [{ type: "command", run: "touch fault", undo }] }));
+  process.kill(watchdogOf(run).pid, "SIGKILL");
+  await run.stop("SIGKILL");
+  const rescuer = here.start(["run", "other/study.json"]);
+  await until(() => textOf(here, "first") !== null);
+  await rescuer.stop("SIGKILL");
+  expect([(await report()).cleanup.status, textOf(here, "fault")]).toEqual(["clean", null]);
+});
+
 test("another run leaves a live owner's ledger alone", async () => {
   const { here, run, report } = await midFault();
   here.write("other/study.json", switchStudy({ name: "other" }));

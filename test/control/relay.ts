@@ -2,7 +2,7 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 
 /**
- * Stands between a runner and the API. `meddle({route, path, body}, forward)` returns the reply to pass on, or null to
+ * Stands between a runner and the API at `upstream()`. `meddle({route, path, body}, forward)` returns the reply to pass on, or null to
  * cut the connection; it may call `forward` late, twice or never.
  */
 export async function startRelay(upstream, meddle) {
@@ -14,7 +14,7 @@ export async function startRelay(upstream, meddle) {
       const headers = { authorization: request.headers.authorization, "content-type": "application/json" };
       const forward = async () => {
         const init = { method: request.method, headers, body: sent || undefined, signal: gone.signal };
-        const reply = await fetch(upstream + request.url, init);
+        const reply = await fetch(upstream() + request.url, init);
         return { status: reply.status, json: await reply.json() };
       };
       const path = request.url;

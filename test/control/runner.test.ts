@@ -25,7 +25,7 @@ async function setUp() {
       return { ...study, ...(await t.queue(await t.approved(study.file))) };
     },
     async runnerBehind(meddle) {
-      const relay = await startRelay(t.url, meddle);
+      const relay = await startRelay(() => t.url, meddle);
       onTestFinished(relay.close);
       const runner = await t.runner(UNCONFINED, { SHAKEDOWN_SERVER: relay.url });
       return { ...runner, server: relay.url };
@@ -123,6 +123,40 @@ test("with the API down as a run ends, a restarted runner delivers each event on
   await verifyBundle(bundle);
   expect([bundle.events.at(-1).type, bundle.report.cleanup.status, ended]).toEqual(["run.finished", "clean", true]);
   expect([run.timesArmed(), (await t.sql("select 1 from reports")).length]).toEqual([1, 1]);
+});
+
+test("only what the control plane acknowledges is forgotten, even if its database is restored", async () => {
+  const t = await setUp();
+  const run = await t.queueMarked("restored");
+  const swallowed = [{}, { acknowledged: 0 }];
+  let restore = false;
+  await t.runnerBehind(async ({ route }, forward) => {
+    if (route === "events" && swallowed.length > 0) return { status: 200, json: swallowed.pop() };
+    if (route === "events" && restore) {
+      restore = false;
+      await t.sql("delete from events");
+      await t.sql("update runs set acknowledged = 0, head = (select plan_hash from studies)");
+    }
+    return forward();
+  });
+  await until(async () => (await t.sql("select 1 from events")).length > 0);
+  restore = true;
+  run.release();
+  expect((await t.report(run)).outcome).toBe("passed");
+  await verifyBundle(await t.get(`/runs/${run.run_id}/bundle`));
+});
+
+test("events that a bad token could not deliver wait for a runner with a good one", async () => {
+  const t = await setUp();
+  const run = await t.queueMarked("rotated");
+  const { json: made } = await t.as.admin.post("/v1/tokens", { name: "runner", role: "runner" });
+  const first = await t.runner(UNCONFINED, { SHAKEDOWN_TOKEN: made.token });
+  await until(run.isOn);
+  await t.as.admin.delete(`/v1/tokens/${made.token_id}`);
+  await first.done;
+  expect(run.isOn()).toBe(false);
+  await t.runner(UNCONFINED, { SHAKEDOWN_HOME: first.home });
+  expect(await t.report(run)).toMatchObject({ outcome: "interrupted", cleanup: { status: "clean" } });
 });
 
 test("a run cancelled between claim and start arms nothing, and the next job runs", async () => {

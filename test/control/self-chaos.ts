@@ -1,5 +1,6 @@
 // Chaos on ourselves: runs pass through our own proxy and a relay that repeats requests, while either side is killed.
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -27,11 +28,12 @@ const SILENCE_MS = 8_000;
 export async function selfChaos({ seed, runs: count, killEveryMs }) {
   const folder = mkdtempSync(join(tmpdir(), "shakedown-chaos-"));
   const database = join(folder, "server.db");
-  const serve = (port) =>
-    launch(["serve", "--port", port, "--database", database], { env: { SHAKEDOWN_ADMIN_TOKEN: ADMIN_TOKEN } });
-  const sides = [serve("0")];
-  const url = await served(sides[0]);
-  const as = await roles(url);
+  const serve = () =>
+    launch(["serve", "--port", "0", "--database", database], { env: { SHAKEDOWN_ADMIN_TOKEN: ADMIN_TOKEN } });
+  const sides = [serve()];
+  // A new port each time, as another program may take the old one while the server is down.
+  let url = await served(sides[0]);
+  const as = await roles("", (path, init) => fetch(url + path, init));
   const step = steps({ as });
   const { $client } = await openFile(`file:${database}`);
   const sql = async (text, ...args) => (await $client.execute({ sql: text, args })).rows;
@@ -39,17 +41,20 @@ export async function selfChaos({ seed, runs: count, killEveryMs }) {
   const tally = { kills: 0, repeats: 0, longestFaultMs: 0 };
   const acknowledged = new Map();
   const repeat = seeded(seed, "repeats");
-  const relay = await startRelay(url, async ({ route, path, body }, forward) => {
-    // A twin either races its original or comes well after it.
-    if (repeat() < 0.2)
-      sleep(repeat() < 0.5 ? 0 : 1000)
-        .then(() => ++tally.repeats && forward())
-        .catch(() => {});
-    const reply = await forward();
-    const stored = route === "events" ? body.events.filter(({ seq }) => seq <= reply.json.acknowledged) : [];
-    for (const { hash } of stored) acknowledged.set(`${path.split("/")[3]} ${hash}`, 0);
-    return reply;
-  });
+  const relay = await startRelay(
+    () => url,
+    async ({ route, path, body }, forward) => {
+      // A twin either races its original or comes well after it.
+      if (repeat() < 0.2)
+        sleep(repeat() < 0.5 ? 0 : 1000)
+          .then(() => ++tally.repeats && forward())
+          .catch(() => {});
+      const reply = await forward();
+      const stored = route === "events" ? body.events.filter(({ seq }) => seq <= reply.json.acknowledged) : [];
+      for (const { hash } of stored) acknowledged.set(`${path.split("/")[3]} ${hash}`, 0);
+      return reply;
+    },
+  );
   const proxy = await startProxy({ name: "api", protocol: "http", upstream: new URL(relay.url).host });
   const arm = (fault) => proxy.arm(NetworkFault.parse(fault), { seed, stream: fault.type, deadlineMs: Infinity });
   const armed = await Promise.all(FAULTS.map(arm));
@@ -77,6 +82,8 @@ export async function selfChaos({ seed, runs: count, killEveryMs }) {
     const left = async (where) => (await sql(`select 1 from runs where finished_at is null and ${where}`)).length;
     for (let before = count; (await left("1")) > 0; ) {
       await sleep(killEveryMs * 2 * random());
+      const dead = sides.find(({ child }) => child.exitCode !== null);
+      if (dead) throw new Error(`A side ended by itself: ${dead.output.stderr}`);
       await sql("update runs set lease_until = 1 where lease_until < ?", Date.now() + LEASE_MS - SILENCE_MS);
       // Only once another run has started, so that a slow machine still gets through them.
       const waiting = await left("started_at is null");
@@ -84,9 +91,9 @@ export async function selfChaos({ seed, runs: count, killEveryMs }) {
       before = waiting;
       const side = tally.kills++ === 0 ? 1 : Math.floor(random() * sides.length);
       await sides[side].stop("SIGKILL");
-      sides[side] = side === 0 ? serve(new URL(url).port) : runner(side);
+      sides[side] = side === 0 ? serve() : runner(side);
+      if (side === 0) url = await served(sides[0]);
     }
-    await served(sides[0]);
     for (const deadline = Date.now() + DEAD_MAN_MS; runs.some((run) => run.isOn()) && Date.now() < deadline; )
       await sleep(100);
 
@@ -96,6 +103,7 @@ export async function selfChaos({ seed, runs: count, killEveryMs }) {
       const bundle = await step.get(`/runs/${run.run_id}/bundle`);
       const { outcome } = bundle.report;
       outcomes[outcome] = (outcomes[outcome] ?? 0) + 1;
+      if (outcome === "error") broken.push(`${run.run_id}: ${bundle.report.verdict}`);
       await verifyBundle(bundle).catch(({ message }) => broken.push(`${run.run_id}: ${message}`));
       if (run.isOn()) broken.push(`${run.run_id} left its fault on`);
       if (run.timesArmed() > 1) broken.push(`${run.run_id} started twice`);
@@ -115,6 +123,7 @@ export async function selfChaos({ seed, runs: count, killEveryMs }) {
     await proxy.close();
     relay.close();
     $client.close();
-    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+    // A killed runner's watchdog may still be writing there. Unlike `rmSync`, `rm` lists the folder again at each try.
+    await rm(folder, { recursive: true, force: true, maxRetries: 10 });
   }
 }

@@ -6,7 +6,7 @@ import { suggest } from "../../../app/core/conform.ts";
 import { KIND_NAMES, type KindName } from "../../../app/core/plan.ts";
 import { LEASE_MS } from "../../../app/core/protocol.ts";
 import type { Flags } from "../../engines/engine.ts";
-import type { Policy } from "../../jobs/policy.ts";
+import { isTargetRule, type Policy } from "../../jobs/policy.ts";
 import { recoverAbandoned } from "../../jobs/recover.ts";
 import { work } from "../../jobs/work.ts";
 import { bubblewrap } from "../../sandbox/confine.ts";
@@ -59,11 +59,14 @@ function policyOf(flags: Flags): Policy {
   const mounts = listFlag(flags.mount).map((path) => resolve(path));
   const missing = mounts.find((path) => !existsSync(path));
   if (missing) throw usage(`--mount: there is no ${missing}.`);
+  const targets = wordsFlag(flags.allowTarget);
+  const malformed = targets.find((rule) => !isTargetRule(rule));
+  if (malformed) throw usage(`--allow-target: write "${malformed}" as host, host:port, *.domain or 10.0.0.0/8.`);
   return {
     kinds: kinds.length > 0 ? kinds : [...KIND_NAMES],
     env: wordsFlag(flags.allowEnv),
     repositories: listFlag(flags.allowRepo),
-    targets: wordsFlag(flags.allowTarget),
+    targets,
     mounts,
     sandbox: flags.sandbox !== "none",
   };
