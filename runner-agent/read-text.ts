@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import { LIMITS } from "../app/core/document.ts";
 import { messageOf, Refusal } from "../app/core/errors.ts";
+import { decodeText } from "../app/core/text.ts";
 import { formatNumber } from "../app/core/units.ts";
 
 const refusal = (type: string, message: string) => new Refusal({ stage: "load", type, message });
@@ -15,13 +16,7 @@ export async function readStream(stream: AsyncIterable<Uint8Array>, name: string
       throw refusal("file-too-large", `${name} is over the limit of ${formatNumber(limit / 2 ** 20)} MiB.`);
     chunks.push(chunk);
   }
-  try {
-    const text = new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks));
-    if (!text.includes("\0")) return text;
-  } catch {
-    // Refused below.
-  }
-  throw refusal("not-utf8", `${name} is not UTF-8 text. Save it with the encoding UTF-8.`);
+  return decodeText(Buffer.concat(chunks), name);
 }
 
 export async function readText(path: string, limit?: number): Promise<string> {

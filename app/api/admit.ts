@@ -47,14 +47,13 @@ export const idempotency = createMiddleware<Env>(async (c, next) => {
 });
 
 /** Has the route's schema check this text as JSON, in place of the body that came. */
-export async function replaceBody({ req }: Context, change: (text: string) => string): Promise<void> {
-  const body = change(await req.raw.text());
+export function replaceBody({ req }: Context, body: string): void {
   req.raw = new Request(req.url, { method: req.method, headers: { "content-type": "application/json" }, body });
 }
 
 /** A body is JSON whatever it calls itself, and none is `{}`, so that a halt typed in haste does not fail on a header. */
 export const readAsJson = createMiddleware(async (c, next) => {
   const { path } = c.req;
-  if (path !== "/v1/studies" && !REPEATABLE.test(path)) await replaceBody(c, (text) => text.trim() || "{}");
+  if (path !== "/v1/studies" && !REPEATABLE.test(path)) replaceBody(c, (await c.req.raw.text()).trim() || "{}");
   await next();
 });

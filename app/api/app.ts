@@ -15,6 +15,7 @@ import { read as readRuns } from "./runs/read.ts";
 import { report } from "./runs/report.ts";
 import { consent } from "./studies/consent.ts";
 import { create } from "./studies/create.ts";
+import { overview } from "./studies/overview.ts";
 import { read as readStudies } from "./studies/read.ts";
 import { audit } from "./team/audit.ts";
 import { halt } from "./team/halt.ts";
@@ -35,6 +36,7 @@ base.notFound((c) => problemOf(new Denial(404, "no-route", `There is no ${c.req.
 export const api = base
   .route("/v1", create)
   .route("/v1", readStudies)
+  .route("/v1", overview)
   .route("/v1", consent)
   .route("/v1", queue)
   .route("/v1", readRuns)

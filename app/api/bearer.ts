@@ -1,7 +1,7 @@
 import { sha256 } from "../core/hash.ts";
 import { Denial, type Store } from "../store/store.ts";
 import { bearerOf } from "../store/tokens.ts";
-import type { Plane } from "./router.ts";
+import type { Server } from "./router.ts";
 
 export const DEFAULT_RATE_LIMIT = 200;
 /** A token may spend this many seconds of its allowance at once. */
@@ -35,18 +35,22 @@ export function bearerCheck({ adminToken, rateLimit = DEFAULT_RATE_LIMIT }: Admi
     spentUntil.set(hash, until);
   }
 
-  return (store: Store): Plane["identify"] =>
-    async (request) => {
+  return (store: Store): Server => {
+    const admit: Server["admit"] = async (hash, request) => {
+      const actor = hash === adminHash ? ({ name: "admin", role: "admin" } as const) : await bearerOf(store, hash);
+      if (actor && (request.method === "GET" || !URGENT.test(request.url))) spend(hash);
+      return actor;
+    };
+    const identify: Server["identify"] = async (request) => {
       const token = /^bearer +(\S{1,500})$/i.exec(request.headers.get("authorization") ?? "")?.[1];
       if (!token)
         throw new Denial(401, "no-token", "This server needs a token. Set SHAKEDOWN_TOKEN, or send it as a bearer.");
-      const hash = sha256(token);
-      const actor = hash === adminHash ? ({ name: "admin", role: "admin" } as const) : await bearerOf(store, hash);
-      if (!actor)
-        throw new Denial(401, "bad-token", "This token is unknown, expired or revoked. Ask an admin for a new one.");
-      if (request.method === "GET" || !URGENT.test(request.url)) spend(hash);
-      return actor;
+      const actor = await admit(sha256(token), request);
+      if (actor) return actor;
+      throw new Denial(401, "bad-token", "This token is unknown, expired or revoked. Ask an admin for a new one.");
     };
+    return { store, admit, identify };
+  };
 }
 
 /** For a server that others can reach. Tokens are guessed at no cost, so this one must be long. */

@@ -5,7 +5,6 @@ import { type Database, type Store, storeOf } from "../store/store.ts";
 import { createToken, hasAdmin } from "../store/tokens.ts";
 import { type Admission, bearerCheck } from "./bearer.ts";
 import { deliver } from "./deliver.ts";
-import type { Plane } from "./router.ts";
 import { site } from "./site/site.ts";
 
 /** What another process wrote is noticed within this time, which leaves a cancel inside its 2 s. */
@@ -21,7 +20,7 @@ async function keepDoing({ signals }: Store, topic: string, chore: () => Promise
 /** The control plane in a process that stays up, on Node or Deno: its routes, and the chores that cron does on Workers. */
 export function host(db: Database, admission: Admission) {
   const store = storeOf(db, new Signals(POLL_MS, 30_000));
-  const plane: Plane = { store, identify: bearerCheck(admission)(store) };
+  const server = bearerCheck(admission)(store);
   const admin = { name: "admin", role: "admin" } as const;
 
   const log = (error: unknown) => void (store.signals.closed || console.error(error));
@@ -33,7 +32,7 @@ export function host(db: Database, admission: Admission) {
   ];
 
   return {
-    fetch: (request: Request) => site.fetch(request, plane),
+    fetch: (request: Request) => site.fetch(request, server),
     /** Makes an admin token if there is none. Call it once the port is bound, as the token can be shown only once. */
     async firstToken(): Promise<string | null> {
       if (admission.adminToken || (await hasAdmin(store))) return null;

@@ -13,6 +13,12 @@ export interface Plane {
   identify(request: Request): Promise<Call["actor"]> | Call["actor"];
 }
 
+/** A plane that others reach over HTTP. */
+export interface Server extends Plane {
+  /** Who holds the token with this hash, if it is in force. The request counts against its rate. */
+  admit(tokenHash: string, request: Request): Promise<Call["actor"] | undefined>;
+}
+
 export type Env = { Bindings: Plane; Variables: { call: Call } };
 
 export const router = () =>

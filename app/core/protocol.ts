@@ -62,3 +62,6 @@ export const WireEvent = z.object({
 export const EventsRequest = StartRequest.extend({ events: z.array(WireEvent).max(1000) });
 /** The highest number up to which every event is stored. */
 export const EventsReply = z.object({ acknowledged: z.int() });
+
+/** On a study's report, the header that names a later run of it which has not ended. */
+export const NEWER_RUN = "shakedown-newer-run";

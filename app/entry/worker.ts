@@ -51,7 +51,7 @@ export default {
       checkAdminToken(adminToken);
       check ??= bearerCheck({ adminToken, rateLimit: Number(env.SHAKEDOWN_RATE_LIMIT) || undefined });
       const { store, signals } = open(env);
-      const response = await site.fetch(request, { store, identify: check(store) });
+      const response = await site.fetch(request, check(store));
       if (signals.news) context.waitUntil(deliver(store, AT_ONCE.deliveries));
       return response;
     } catch (error) {

@@ -10,10 +10,14 @@ interface Problem {
   fields?: Record<string, unknown>;
 }
 
-/** GETs, or POSTs `body`. A refusal is thrown with its gate's code. */
+/** GETs, or POSTs `body`. */
 export async function ask<Reply>(fetch: ApiFetch, path: string, body?: object): Promise<Reply> {
   const init = body && { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
-  const reply = await fetch(path, init);
+  return replyOf(await fetch(path, init));
+}
+
+/** A reply's JSON. A refusal is thrown with its gate's code. */
+export async function replyOf<Reply>(reply: Response): Promise<Reply> {
   if (reply.ok) return (await reply.json()) as Reply;
   const problem = (await reply.json().catch(() => ({}))) as Problem;
   const message = problem.detail ?? `The server answered with status ${reply.status}.`;

@@ -2,7 +2,8 @@ import * as z from "zod";
 import type { Comparison } from "../core/compare.ts";
 import { Refusal } from "../core/errors.ts";
 import type { Report } from "../core/kind.ts";
-import { type ApiFetch, ask } from "./api.ts";
+import { NEWER_RUN } from "../core/protocol.ts";
+import { type ApiFetch, ask, replyOf } from "./api.ts";
 import { compactReport, NOTICE } from "./compact.ts";
 import { follow, Wait } from "./follow.ts";
 import { AnyId, defineTool, RunId, StudyId, type Tool } from "./tool.ts";
@@ -59,7 +60,8 @@ export const recordTools = (fetch: ApiFetch): Tool[] => [
   }),
   defineTool({
     name: "report",
-    description: "The report of a study's latest run, or of one run. Branch on outcome, conclusive and cleanup.status.",
+    description:
+      "The report of a study's latest ended run, or of one run. Branch on outcome, conclusive and cleanup.status.",
     effect: "reads",
     input: {
       study_id: StudyId.optional(),
@@ -70,9 +72,19 @@ export const recordTools = (fetch: ApiFetch): Tool[] => [
         .describe("`output` adds the end of each captured log; `full` is the whole report, which can be large"),
     },
     async call({ study_id, run_id, detail }) {
-      const report = await ask<Report>(fetch, reportPath(study_id, run_id));
-      if (detail === "full") return { outcome: report.outcome, notice: NOTICE, untrusted_report: report };
-      return compactReport(report, detail === "output");
+      const reply = await fetch(reportPath(study_id, run_id));
+      const report = await replyOf<Report>(reply);
+      const newer = reply.headers.get(NEWER_RUN);
+      const shown =
+        detail === "full"
+          ? { outcome: report.outcome, notice: NOTICE, untrusted_report: report }
+          : await compactReport(report, detail === "output");
+      if (!newer) return shown;
+      return {
+        newer_run_id: newer,
+        next: "This is an earlier run's report. Follow newer_run_id for its own.",
+        ...shown,
+      };
     },
   }),
   defineTool({

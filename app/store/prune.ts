@@ -17,11 +17,12 @@ const unneeded = (before: number) => sql`
       (${inForce()} and (runs is null or used < runs))
       or (branch is not null and exists (select 1 from runs where consent_id = consents.id and study_id != studies.id))))`;
 
-/** A study that stays keeps its latest run, which is its report and, for a kind that runs once, its seal. */
+/** A study that stays keeps its latest ended run, which is its report and, for a kind that runs once, its seal. */
 const oldRuns = (before: number) => sql`
   select id from runs
   where finished_at < ${before} and holds_lock = 0
-    and exists (select 1 from runs as later where later.study_id = runs.study_id and later.n > runs.n)`;
+    and exists (select 1 from runs as later where later.study_id = runs.study_id and later.n > runs.n
+      and later.finished_at is not null)`;
 
 export interface Pruned {
   runs: number;

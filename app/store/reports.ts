@@ -22,22 +22,31 @@ export async function runReport(store: Store, id: string): Promise<string> {
   throw new Denial(409, "not-finished", message, { fields: { run_id: id, status } });
 }
 
-/** The report of the study's latest run. While that run is going there is none, as an older pass would mislead. */
-export async function studyReport(store: Store, id: string): Promise<string> {
-  const { rows } = await store.client.execute({
-    sql: "select body from reports where run_id = (select id from runs where study_id = ? order by n desc limit 1)",
-    args: [id],
-  });
-  if (rows[0]) return rows[0][0] as string;
+const LATEST = `
+  select body, (select id from runs as later where later.study_id = runs.study_id and later.n > runs.n
+    order by later.n desc limit 1) as newer
+  from runs join reports on reports.run_id = runs.id where study_id = ? order by n desc limit 1`;
+
+/** The report of the study's latest run that has ended, and the id of a `newer` run if one is still going. */
+export async function studyReport(store: Store, id: string): Promise<{ text: string; newer: string | null }> {
+  const read = async () => {
+    const [row] = (await store.client.execute({ sql: LATEST, args: [id] })).rows;
+    return row && { text: row.body as string, newer: row.newer as string | null };
+  };
+  const found = await read();
+  if (found && !found.newer) return found;
+  // Listing closes a run whose lease is over, which gives it a report.
   const [latest] = await listRuns(store, { study_id: id, limit: 1 });
-  if (latest) return runReport(store, latest.id);
+  if (latest) return (await read()) ?? { text: await runReport(store, latest.id), newer: null };
   await getStudy(store, id);
   throw new Denial(404, "no-report", `${id} has not run, so it has no report. Run it with \`shakedown run ${id}\`.`);
 }
 
-/** A run's report with its plan. A study's id stands for its latest run. */
+/** A run's report with its plan. A study's id stands for its latest run that has ended. */
 export async function judgedRun(store: Store, id: string): Promise<{ plan: Plan; report: Report }> {
-  const report: Report = JSON.parse(await (id.startsWith("st_") ? studyReport : runReport)(store, id));
+  const report: Report = JSON.parse(
+    id.startsWith("st_") ? (await studyReport(store, id)).text : await runReport(store, id),
+  );
   return { plan: (await getStudy(store, report.study_id ?? "")).plan, report };
 }
 

@@ -120,6 +120,13 @@ export const lateEvents = sqliteTable(
   (table) => [primaryKey({ columns: [table.run_id, table.attempt, table.seq] })],
 );
 
+/** A browser that is signed in to the console. It ends with its token, too. */
+export const sessions = sqliteTable("sessions", {
+  hash: text().primaryKey(),
+  token_hash: text().notNull(),
+  expires_at: integer().notNull(),
+});
+
 /** What a trend shows of a report. */
 export type Figures = ReturnType<Kind["measure"]>;
 

@@ -1,4 +1,4 @@
-import { and, desc, eq, inArray, sql } from "drizzle-orm";
+import { and, desc, eq, inArray, type SQL, sql } from "drizzle-orm";
 import { standingHash } from "../core/plan.ts";
 import type { Scope } from "../core/scope.ts";
 import { usableConsent } from "./consents.ts";
@@ -41,7 +41,10 @@ export async function previousApproved({ db }: Store, { n, name, plan_hash }: St
   return found?.id ?? null;
 }
 
-export async function listStudies(store: Store, query: Paging & { kind?: StudyRow["kind"]; name?: string }) {
+export async function listStudies(
+  store: Store,
+  query: Paging & { kind?: StudyRow["kind"]; name?: string; where?: SQL },
+) {
   const { db } = store;
   const { n, id, kind, name, author, created_at, plan_hash, source } = studies;
   const latest = sql<number | null>`(select max(runs.n) from runs where runs.study_id = studies.id)`;
@@ -50,7 +53,14 @@ export async function listStudies(store: Store, query: Paging & { kind?: StudyRo
   const rows = await db
     .select({ n, id, kind, name, author, created_at, plan_hash, source, latest, approved })
     .from(studies)
-    .where(and(pastCursor(n, query), query.kind && eq(kind, query.kind), query.name ? eq(name, query.name) : undefined))
+    .where(
+      and(
+        pastCursor(n, query),
+        query.where,
+        query.kind && eq(kind, query.kind),
+        query.name ? eq(name, query.name) : undefined,
+      ),
+    )
     .orderBy(desc(n))
     .limit(query.limit + 1);
   const wanted = rows.flatMap((row) => row.latest ?? []);

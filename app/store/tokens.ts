@@ -6,10 +6,13 @@ import { write } from "./write.ts";
 
 export type TokenRow = typeof tokens.$inferSelect;
 
+export const newSecret = (prefix: string) =>
+  `${prefix}_${(crypto.randomUUID() + crypto.randomUUID()).replaceAll("-", "")}`;
+
 /** Only its hash is stored, so this is the one time that the token can be shown. */
 export async function createToken(call: Call, wanted: { name: string; role: Role; expires_in_ms?: number }) {
   const { name, role, expires_in_ms } = wanted;
-  const token = `sdt_${(crypto.randomUUID() + crypto.randomUUID()).replaceAll("-", "")}`;
+  const token = newSecret("sdt");
   const [id, hash, created_at] = [newId("tok", call), sha256(token), Date.now()];
   const expires_at = expires_in_ms === undefined ? null : created_at + expires_in_ms;
   await write(

@@ -12,8 +12,8 @@ const reason = (c: Visit) => ({ reason: c.var.form.reason?.trim() || null });
 
 /** Each form is one call to the API. */
 export const actions = new Hono<Env>()
-  .post("/sign-out", (c) => {
-    closeSession(c);
+  .post("/sign-out", async (c) => {
+    await closeSession(c);
     return c.redirect("/sign-in", 303);
   })
   .post("/halt", async (c) => {

@@ -6,11 +6,19 @@ import type { Api } from "../api/app.ts";
 /** Reaches the API inside this process. The console has no other way to the store, so roles hold here as anywhere. */
 export type ApiFetch = (path: string, init?: RequestInit) => Response | Promise<Response>;
 
-export const connect = (fetch: ApiFetch, token: string) =>
-  hc<Api>("/", {
-    fetch: async (path: RequestInfo | URL, init?: RequestInit) => fetch(String(path), init),
-    headers: { authorization: `Bearer ${token}` },
-  }).v1;
+/** What the console needs of its server. */
+export interface Backend {
+  /** Whose token it is, if anyone's. */
+  whose(token: string): Promise<Me | undefined>;
+  /** Starts a session that stands for the token. */
+  open(token: string): Promise<{ secret: string; seconds: number }>;
+  /** A session's person, and the API as they meet it, while the session and its token last. */
+  resume(secret: string): Promise<{ me: Me; fetch: ApiFetch } | undefined>;
+  close(secret: string): Promise<void>;
+}
+
+export const connect = (fetch: ApiFetch) =>
+  hc<Api>("/", { fetch: async (path: RequestInfo | URL, init?: RequestInit) => fetch(String(path), init) }).v1;
 
 export type Client = ReturnType<typeof connect>;
 export type Me = InferResponseType<Client["me"]["$get"]>;

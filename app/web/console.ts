@@ -5,8 +5,9 @@ import { HTTPException } from "hono/http-exception";
 import { secureHeaders } from "hono/secure-headers";
 import { hero } from "../report/cards.ts";
 import { html } from "../report/markup.ts";
+import { Denial } from "../store/store.ts";
 import { actions } from "./actions.ts";
-import type { ApiFetch } from "./api.ts";
+import type { Backend } from "./api.ts";
 import { assets } from "./assets.ts";
 import { BRAND, documentOf, show } from "./layout.ts";
 import { auditPage } from "./pages/audit.ts";
@@ -68,7 +69,8 @@ const UNEXPLAINED: Record<number, string> = {
 };
 
 async function errorPage(error: Error, c: Visit): Promise<Response> {
-  const known = error instanceof HTTPException;
+  // A token over its rate is refused before any page calls the API.
+  const known = error instanceof HTTPException || error instanceof Denial;
   if (!known) console.error(error);
   const status = known ? error.status : 500;
   const title = status === 404 ? "Not found" : "That did not work";
@@ -78,6 +80,6 @@ async function errorPage(error: Error, c: Visit): Promise<Response> {
   return c.var.session ? show(c, { title, status, body }).catch(bare) : bare();
 }
 
-/** Serves the pages for people. It keeps no state, and reaches the control plane only through `fetch`. */
-export const handleConsole = async (request: Request, fetch: ApiFetch): Promise<Response> =>
-  app.fetch(request, { fetch });
+/** Serves the pages for people. It reaches the control plane only through `backend`. */
+export const handleConsole = async (request: Request, backend: Backend): Promise<Response> =>
+  app.fetch(request, backend);

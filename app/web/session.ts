@@ -3,18 +3,16 @@ import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import { createMiddleware } from "hono/factory";
 import { HTTPException } from "hono/http-exception";
 import { sha256 } from "../core/hash.ts";
-import { type ApiFetch, type Client, connect, type Me, read } from "./api.ts";
-
-const SESSION_SECONDS = 12 * 3600;
+import { type Backend, type Client, connect, type Me } from "./api.ts";
 
 export interface Session {
   me: Me;
-  /** Goes in every form. Only whoever holds the token can compute it. */
+  /** Goes in every form. Only whoever holds the session's secret can compute it. */
   csrf: string;
 }
 
 export type Env = {
-  Bindings: { fetch: ApiFetch };
+  Bindings: Backend;
   Variables: { api: Client; session: Session; form: Record<string, string> };
 };
 export type Visit = Context<Env>;
@@ -22,19 +20,19 @@ export type Visit = Context<Env>;
 /** Browsers share cookies across ports, so two servers on one machine each need their own name. */
 const cookieName = (c: Visit) => `shakedown${new URL(c.req.url).port}`;
 
-export function openSession(c: Visit, token: string): void {
+const secretOf = (c: Visit) => getCookie(c, cookieName(c)) ?? "";
+
+/** For the same reason the cookie never holds the token, but a secret that the API does not take. */
+export async function openSession(c: Visit, token: string): Promise<void> {
+  const { secret, seconds } = await c.env.open(token);
   // Behind a proxy that ends TLS, only the browser's own word tells the scheme.
   const secure = (c.req.header("origin") ?? c.req.url).startsWith("https:");
-  setCookie(c, cookieName(c), token, { httpOnly: true, sameSite: "Lax", secure, maxAge: SESSION_SECONDS });
+  setCookie(c, cookieName(c), secret, { httpOnly: true, sameSite: "Lax", secure, maxAge: seconds });
 }
 
-export const closeSession = (c: Visit) => deleteCookie(c, cookieName(c));
-
-/** Whose token it is, or null if nobody's. */
-export async function identify(c: Visit, token: string): Promise<Me | null> {
-  if (!/^[\x20-\x7e]+$/.test(token)) return null;
-  const reply = connect(c.env.fetch, token).me.$get();
-  return ((await reply).status as number) === 401 ? null : read(reply);
+export async function closeSession(c: Visit): Promise<void> {
+  await c.env.close(secretOf(c));
+  deleteCookie(c, cookieName(c));
 }
 
 /** A path on this site. Anything else would let a link send someone elsewhere after signing in. */
@@ -52,14 +50,14 @@ export const readForm = createMiddleware<Env>(async (c, next) => {
 });
 
 export const requireSession = createMiddleware<Env>(async (c, next) => {
-  const token = getCookie(c, cookieName(c)) ?? "";
-  const me = await identify(c, token);
+  const secret = secretOf(c);
+  const resumed = await c.env.resume(secret);
   // Whoever pressed Halt on a stale page must hear that it did nothing.
   const undone = c.req.method === "POST" ? "&undone=1" : "";
-  if (!me) return c.redirect(`/sign-in?next=${encodeURIComponent(here(c))}${undone}`, 303);
-  const csrf = sha256(`console form\n${token}`);
-  c.set("api", connect(c.env.fetch, token));
-  c.set("session", { me, csrf });
+  if (!resumed) return c.redirect(`/sign-in?next=${encodeURIComponent(here(c))}${undone}`, 303);
+  const csrf = sha256(`console form\n${secret}`);
+  c.set("api", connect(resumed.fetch));
+  c.set("session", { me: resumed.me, csrf });
   // Hashes are compared, so that the time taken says nothing about the value.
   if (c.req.method === "POST" && sha256(c.var.form.csrf ?? "") !== sha256(csrf)) {
     throw new HTTPException(403, { message: "That form is from another session. Reload its page and try again." });

@@ -1,5 +1,6 @@
 import type { Run } from "../../app/api/views.ts";
 import type { Report } from "../../app/core/kind.ts";
+import { NEWER_RUN } from "../../app/core/protocol.ts";
 import { table } from "../../app/report/terminal.ts";
 import { formatTime } from "../../app/report/words.ts";
 import { type ControlPlane, unwrap } from "../jobs/client.ts";
@@ -19,9 +20,12 @@ export const fetchStudy = ({ api }: ControlPlane, id: string) =>
 
 const reportPath = (id: string) => `/v1/${isRunId(idOf(id, "st", "run")) ? "runs" : "studies"}/${id}/report`;
 
-/** A run's report, or a study's latest. */
-export async function fetchReport(plane: ControlPlane, id: string): Promise<Report> {
-  return unwrap(plane.fetch(reportPath(id))) as Promise<Report>;
+/** A run's report, or a study's latest. `say` is told if a newer run is still going. */
+export async function fetchReport(plane: ControlPlane, id: string, say?: (line: string) => void): Promise<Report> {
+  const reply = await plane.fetch(reportPath(id));
+  const newer = reply.headers.get(NEWER_RUN);
+  if (newer) say?.(`This is an earlier run's report: ${newer} is newer, and has not ended.`);
+  return unwrap(reply) as Promise<Report>;
 }
 
 /** The consent under which a report's run was started. */

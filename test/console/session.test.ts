@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
+import { openFile } from "../../app/store/file.ts";
 import { project } from "../support/cli.ts";
-import { ADMIN_TOKEN, served, team } from "../support/team.ts";
+import { ADMIN_TOKEN, caller, served, team } from "../support/team.ts";
 import { target } from "./support.ts";
 import { send, visitor } from "./visitor.ts";
 
@@ -26,6 +27,23 @@ it("signs in with a cookie that no script can read, under a strict policy", asyn
   for (const next of ["//localhost:1", "/\\localhost", "/\t/localhost", "http://localhost:1/", "javascript:1"]) {
     expect((await send(url, "/sign-in", { token: as.viewer.token, next })).headers.get("location")).toBe("/");
   }
+});
+
+it("keeps the token out of the cookie, whose secret the API refuses and which ends on the server", async () => {
+  const { url, as, database } = await team();
+  const [leaving, staying] = [await visitor(url, as.admin.token), await visitor(url, as.admin.token)];
+  expect(leaving.cookie).not.toContain(as.admin.token);
+  const [name, secret] = leaving.cookie.split("=");
+  expect((await caller(url, secret).get("/v1/me")).status).toBe(401);
+  const withToken = await fetch(url, { headers: { cookie: `${name}=${as.admin.token}` }, redirect: "manual" });
+  expect(withToken.status).toBe(303);
+
+  await leaving.post("/sign-out", {});
+  expect([(await leaving.get("/")).status, (await staying.get("/")).status]).toEqual([303, 200]);
+  const { $client } = await openFile(`file:${database}`);
+  await $client.execute("update sessions set expires_at = 1");
+  $client.close();
+  expect((await staying.get("/")).status).toBe(303);
 });
 
 it("takes a form only from its own page and session", async () => {

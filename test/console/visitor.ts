@@ -13,5 +13,5 @@ export async function visitor(url, token) {
   const page = async (path) => (await get(path)).text();
   const [, csrf] = /name="csrf" value="(\w+)"/.exec(await page("/"));
   const post = (path, fields, headers) => send(url, path, { csrf, ...fields }, { cookie, ...headers });
-  return { get, page, post, csrf };
+  return { get, page, post, csrf, cookie };
 }

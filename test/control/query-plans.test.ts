@@ -23,7 +23,7 @@ test("no everyday request reads through history", async () => {
   await step.claim(job, { wait_ms: 1200 });
   await step.beat(await step.running());
   const [study, run, { name }] = [`/studies/${job.study_id}`, `/runs/${job.run_id}`, job.plan];
-  const lists = ["/studies", "/runs", "/halt", "/locks", "/runners", "/audit"];
+  const lists = ["/studies", "/overview", "/runs", "/halt", "/locks", "/runners", "/audit"];
   const filtered = [`/studies?name=${name}`, `/runs?name=${name}`, `/trend?name=${name}`, "/runs?status=running"];
   const single = [study, `${study}/report`, run, `${run}/events`, `${run}/bundle`];
   for (const path of [...lists, ...filtered, ...single]) await step.get(path);

@@ -29,6 +29,7 @@ const route = createRoute({
     params,
     query: z.object({
       after: count().default(0),
+      cursor: count().optional().describe("The same as `after`."),
       limit: count().min(1).max(10_000).default(1000),
       wait_ms: count().max(30_000).default(0),
     }),
@@ -73,18 +74,12 @@ function follow(c: Context, store: Store, id: string, from: number, limit: numbe
 export const events = router().openapi(route, async (c) => {
   const { call } = c.var;
   const { id } = c.req.valid("param");
-  const { after, limit, wait_ms } = c.req.valid("query");
+  const query = c.req.valid("query");
+  const { cursor: after = query.after, limit, wait_ms } = query;
   if (c.req.header("accept")?.includes("text/event-stream")) {
     await getRun(call, id);
-    return follow(
-      c,
-      call,
-      id,
-      count()
-        .catch(after)
-        .parse(c.req.header("last-event-id") ?? after),
-      limit,
-    ) as never;
+    const resumed = count().safeParse(c.req.header("last-event-id")).data;
+    return follow(c, call, id, resumed ?? after, limit) as never;
   }
   const wait = { waitMs: wait_ms, signal: c.req.raw.signal };
   const page = await call.signals.until(id, wait, () => look(call, id, after, limit));

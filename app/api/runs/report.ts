@@ -1,6 +1,7 @@
 import { createRoute } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import * as z from "zod";
+import { NEWER_RUN } from "../../core/protocol.ts";
 import { FORMATS, type Format, MEDIA_TYPES, render } from "../../report/render.ts";
 import { consentsOfRun } from "../../store/consents.ts";
 import { runReport, studyReport } from "../../store/reports.ts";
@@ -28,12 +29,12 @@ const ofRun = createRoute({
 const ofStudy = createRoute({
   ...shared,
   path: "/studies/{id}/report",
-  summary: "Fetch the report of a study's latest run",
+  summary: "Fetch the report of a study's latest run that has ended",
+  description: `While a newer run is going, the header \`${NEWER_RUN}\` gives its id.`,
   request: { params, query },
 });
 
-async function reply(c: Context<Env>, find: typeof runReport, id: string, format: Format = "json") {
-  const text = await find(c.var.call, id);
+async function reply(c: Context<Env>, text: string, format: Format = "json") {
   if (format === "json") return stored(c, text);
   const report = JSON.parse(text);
   const consents = await consentsOfRun(c.var.call, await readRun(c.var.call, report.run_id));
@@ -41,5 +42,11 @@ async function reply(c: Context<Env>, find: typeof runReport, id: string, format
 }
 
 export const report = router()
-  .openapi(ofRun, (c) => reply(c, runReport, c.req.valid("param").id, c.req.valid("query").format))
-  .openapi(ofStudy, (c) => reply(c, studyReport, c.req.valid("param").id, c.req.valid("query").format));
+  .openapi(ofRun, async (c) =>
+    reply(c, await runReport(c.var.call, c.req.valid("param").id), c.req.valid("query").format),
+  )
+  .openapi(ofStudy, async (c) => {
+    const { text, newer } = await studyReport(c.var.call, c.req.valid("param").id);
+    if (newer) c.header(NEWER_RUN, newer);
+    return reply(c, text, c.req.valid("query").format);
+  });

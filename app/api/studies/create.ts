@@ -3,6 +3,7 @@ import { createMiddleware } from "hono/factory";
 import * as z from "zod";
 import { Source } from "../../core/plan.ts";
 import { openStudy, scope } from "../../core/scope.ts";
+import { decodeText } from "../../core/text.ts";
 import { Denial } from "../../store/store.ts";
 import { createStudy } from "../../store/studies.ts";
 import { replaceBody } from "../admit.ts";
@@ -26,9 +27,26 @@ function isSubmission(text: string): boolean {
   }
 }
 
+/** What `curl -F file=@study.yaml` sends. */
+async function uploaded(request: Request): Promise<Response> {
+  const [part, ...others] = await request.formData().then(
+    (form) => [...form.values()],
+    () => [],
+  );
+  if (part !== undefined && others.length === 0) return new Response(part);
+  throw new Denial(
+    400,
+    "bad-request",
+    "A form must hold the study file and nothing else. To add vars or a source, send JSON.",
+  );
+}
+
 /** Whatever its content type, a body that is not a submission is the study file itself. */
 const wrapFile = createMiddleware(async (c, next) => {
-  await replaceBody(c, (text) => (isSubmission(text) ? text : JSON.stringify({ file: text })));
+  const isForm = c.req.header("content-type")?.startsWith("multipart/form-data");
+  const bytes = await (isForm ? await uploaded(c.req.raw) : c.req.raw).arrayBuffer();
+  const text = decodeText(new Uint8Array(bytes), "The body");
+  replaceBody(c, isSubmission(text) ? text : JSON.stringify({ file: text }));
   await next();
 });
 

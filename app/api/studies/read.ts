@@ -10,6 +10,14 @@ import { Consent, consentView, KindName, Run, runView, Study, StudyHead, studyHe
 
 const Approved = z.boolean().describe("A consent would let it run now.");
 
+export const ListedStudy = StudyHead.extend({ approved: Approved, latest_run: Run.nullable() });
+
+export const listedStudy = (row: Awaited<ReturnType<typeof listStudies>>[number]) => ({
+  ...studyHead(row),
+  approved: row.approved,
+  latest_run: row.latest ? runView(row.latest) : null,
+});
+
 const Detail = Study.extend({
   approved: Approved,
   consents: z.array(Consent),
@@ -28,15 +36,7 @@ const list = createRoute({
   summary: "List studies",
   ...access("viewer"),
   request: { query: paging.extend({ kind: KindName.optional(), name: z.string().optional() }) },
-  responses: {
-    200: page(
-      StudyHead.extend({
-        approved: Approved,
-        latest_run: Run.nullable(),
-      }),
-    ),
-    ...problems,
-  },
+  responses: { 200: page(ListedStudy), ...problems },
 });
 
 const get = createRoute({
@@ -52,13 +52,7 @@ export const read = router()
   .openapi(list, async (c) => {
     const query = c.req.valid("query");
     await settleOverdue(c.var.call);
-    const rows = await listStudies(c.var.call, query);
-    const view = (row: (typeof rows)[number]) => ({
-      ...studyHead(row),
-      approved: row.approved,
-      latest_run: row.latest ? runView(row.latest) : null,
-    });
-    return c.json(pageOf(rows, query, view), 200);
+    return c.json(pageOf(await listStudies(c.var.call, query), query, listedStudy), 200);
   })
   .openapi(get, async (c) => {
     const { call } = c.var;

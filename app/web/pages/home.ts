@@ -6,20 +6,10 @@ import { show } from "../layout.ts";
 import * as part from "../parts.ts";
 import type { Visit } from "../session.ts";
 
-/** How many of a study's latest runs its row shows. */
-const STRIP = 14;
-
 /** What needs a person first, then every study by name with its latest results. */
 export async function homePage(c: Visit) {
-  const { api } = c.var;
-  const [studies, runs] = await Promise.all([
-    read(api.studies.$get({ query: { limit: 200, cursor: c.req.query("cursor") } })),
-    read(api.runs.$get({ query: { limit: 200 } })),
-  ]);
-  const newest = studies.items.filter(
-    (study, index, all) => all.findIndex(({ name }) => name === study.name) === index,
-  );
-  const active = runs.items.filter((run) => !run.finished_at);
+  const query = { limit: 200, cursor: c.req.query("cursor") };
+  const { items: newest, active, next_cursor } = await read(c.var.api.overview.$get({ query }));
   const waiting = newest.filter((study) => !study.latest_run && !study.approved);
 
   const waitingRows = waiting.map(({ study_id, name, kind, author, created_at }) =>
@@ -29,19 +19,16 @@ export async function homePage(c: Visit) {
       html`<a class="button primary" href="${part.studyPath(study_id)}">Review</a>`,
     ),
   );
-  const results = newest.map((study) => {
-    const history = runs.items.filter((run) => run.name === study.name && run.finished_at);
-    return { study, history, last: history[0] ?? study.latest_run };
-  });
+  const results = newest.map((study) => ({ study, last: study.history[0] ?? study.latest_run }));
   const tones = results.flatMap(({ last }) => (last?.finished_at ? part.runStanding(last).tone : []));
   const count = (tone: Tone) => {
     const total = tones.filter((each) => each === tone).length;
     return total > 0 ? html`<span class="${tone}">${total}</span>` : 0;
   };
-  const studyRows = results.map(({ study, history, last }) => {
+  const studyRows = results.map(({ study, last }) => {
     const path = last ? part.historyPath(study.name) : part.studyPath(study.study_id);
     const title = html`<a class="name" href="${path}">${study.name}</a> <span class="kind">${study.kind}</span>`;
-    if (last) return part.row(title, part.runLine(last), part.runEnd(last), strip(history));
+    if (last) return part.row(title, part.runLine(last), part.runEnd(last), strip(study.history));
     const state = badge({ label: study.approved ? "Approved" : "Needs approval", tone: "neutral" });
     return part.row(title, "It has not run yet.", [state, part.when(study.created_at)]);
   });
@@ -59,7 +46,7 @@ export async function homePage(c: Visit) {
     newest.length > 0
       ? card("All studies", part.rows(studyRows))
       : part.empty("No studies yet", "Write one, then send it here for approval.", firstSteps(c)),
-    part.older(c, studies.next_cursor),
+    part.older(c, next_cursor),
   ];
   return show(c, {
     title: "Studies",
@@ -76,5 +63,5 @@ function strip(runs: Run[]) {
     const { tone, label } = part.runStanding(run);
     return html`<a class="${tone}" href="${part.runPath(run.run_id)}" title="${label}, ${formatTime(run.created_at)}"></a>`;
   };
-  return html`<span class="strip">${runs.slice(0, STRIP).reverse().map(bar)}</span>`;
+  return html`<span class="strip">${runs.toReversed().map(bar)}</span>`;
 }

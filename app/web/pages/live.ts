@@ -1,4 +1,4 @@
-import { type EventOf, type Fact, ofType } from "../../core/events.ts";
+import { type EventOf, ofType } from "../../core/events.ts";
 import type { Kind } from "../../core/kind.ts";
 import { loadKind } from "../../core/kinds/index.ts";
 import type { Plan } from "../../core/plan.ts";
@@ -11,17 +11,16 @@ import { byId, type Run, read } from "../api.ts";
 import { show } from "../layout.ts";
 import { form, heading, live, runPath, runStanding, studyPath } from "../parts.ts";
 import { may, type Visit } from "../session.ts";
+import { watchEvents } from "../watch.ts";
 
-/** Each page is two queries, and a Worker may make 50. */
-const MOST_PAGES = 12;
 const LATEST_LINES = 30;
 
 /** The evidence so far, judged by the same code as the report will be, and with no verdict. */
 export async function livePage(c: Visit, run: Run) {
-  const [kind, study, { events, whole }] = await Promise.all([
+  const [kind, study, { events, caughtUp }] = await Promise.all([
     loadKind(run.kind),
     read(c.var.api.studies[":id"].$get(byId(run.study_id))),
-    eventsOf(c, run.run_id),
+    watchEvents(c.var.api, run.run_id),
   ]);
   const identity = { study_id: run.study_id, run_id: run.run_id, plan_hash: study.plan_hash };
   const blocks = kind.present(buildReport(kind, study.plan as Plan, identity, events));
@@ -37,8 +36,8 @@ export async function livePage(c: Visit, run: Run) {
     title: `${runStanding(run).label}: ${run.name}`,
     tab: "Runs",
     stage: "live",
-    // Every look reads the whole run, so a long one is looked at less often.
-    refresh: Math.min(10, Math.ceil((events.length + 1) / 500)),
+    // Every look judges the whole run, so a long one is looked at less often.
+    refresh: caughtUp ? Math.min(10, Math.ceil((events.length + 1) / 2000)) : 1,
     body: [
       heading(run.name, `${run.kind} study · started by ${run.requested_by}`, {
         above: "Live run",
@@ -46,23 +45,12 @@ export async function livePage(c: Visit, run: Run) {
       }),
       live("progress", [
         html`<div class="live">${hero(runStanding(run), waitingFor(run) ?? now, run.started_at && clock)}</div>`,
-        !whole && html`<p class="soft">This run is too long to follow here: only its start is shown.</p>`,
+        !caughtUp && html`<p class="soft">Catching up: later events are still being read.</p>`,
         blockCards(charts),
         lines.length > 0 && card("Progress", html`<ol class="story">${lines}</ol>`),
       ]),
     ],
   });
-}
-
-async function eventsOf(c: Visit, id: string) {
-  let events: EventOf[] = [];
-  for (let page = 0; page < MOST_PAGES; page++) {
-    const query = { after: events.at(-1)?.seq ?? 0, limit: 10_000 };
-    const reply = await read(c.var.api.runs[":id"].events.$get({ ...byId(id), query }));
-    events = events.concat(reply.events as Fact[] as EventOf[]);
-    if (reply.done || reply.events.length === 0) return { events, whole: true };
-  }
-  return { events, whole: false };
 }
 
 function story(kind: Kind, events: EventOf[]) {

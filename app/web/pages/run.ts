@@ -8,6 +8,7 @@ import { byId, read } from "../api.ts";
 import { show } from "../layout.ts";
 import { empty, heading, historyPath, live, older, rows, runPath, runRow, studyPath } from "../parts.ts";
 import type { Visit } from "../session.ts";
+import { forgetEvents } from "../watch.ts";
 import { livePage } from "./live.ts";
 
 const FILES: Record<Format, [label: string, extension: string]> = {
@@ -36,6 +37,7 @@ export async function runsPage(c: Visit) {
 export async function runPage(c: Visit, id: string) {
   const run = await runOf(c, id);
   if (!run.finished_at) return livePage(c, run);
+  forgetEvents(id);
   const content = await contentOf(await reportOf(c, id), run.consents);
   const downloads = Object.entries(FILES).map(
     ([format, [label]]) => html`<a class="button" href="${runPath(id)}/report/${format}" download>${label}</a>`,

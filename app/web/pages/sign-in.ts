@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { html } from "../../report/markup.ts";
 import { BRAND, documentOf } from "../layout.ts";
-import { type Env, identify, localPath, openSession, type Visit } from "../session.ts";
+import { type Env, localPath, openSession, type Visit } from "../session.ts";
 
 const UNDONE = "Your session had ended, so nothing was done. Sign in, then do it again.";
 
@@ -9,10 +9,10 @@ export const signIn = new Hono<Env>()
   .get("/sign-in", (c) => page(c, c.req.query("next"), c.req.query("undone") && UNDONE))
   .post("/sign-in", async (c) => {
     const { token = "", next } = c.var.form;
-    const me = await identify(c, token.trim());
+    const me = await c.env.whose(token.trim());
     if (!me) return page(c, next, "This server does not know that token. It may have been revoked, or cut short.");
     if (me.role === "runner") return page(c, next, "That is a runner's token. Sign in with a person's.");
-    openSession(c, token.trim());
+    await openSession(c, token.trim());
     return c.redirect(localPath(next), 303);
   });
 

@@ -6,7 +6,7 @@ import { consentsOf, fetchReport } from "../records.ts";
 
 const report: Handler = ({ args: [id = ""], flags, out }) =>
   withControlPlane(flags, async (plane) => {
-    const found = await fetchReport(plane, id);
+    const found = await fetchReport(plane, id, out.say);
     const format = (flags.format ?? (out.agent ? "json" : "text")) as Format;
     const consents = format === "json" ? [] : await consentsOf(plane, found);
     const content = await render(found, format, { ...(out.agent ? {} : screen()), consents });

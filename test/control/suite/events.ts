@@ -4,7 +4,8 @@ import { verifyBundle } from "../../../app/core/bundle.ts";
 import { chain, FINISHED, PASSING, STARTED, steps, studyFile } from "../wire.ts";
 
 export function events(plane) {
-  const { queue, send, running, passed, get } = steps(plane);
+  const step = steps(plane);
+  const { queue, send, running, passed, get } = step;
 
   describe("events", () => {
     test("repeated, overlapping and early batches are stored once, in order, with one report", async () => {
@@ -82,11 +83,36 @@ export function events(plane) {
       }
     });
 
-    test("an older pass is not served while the study's latest run is going", async () => {
+    test("a study's report is its latest, and names a newer run that is still going", async () => {
       const job = await passed();
+      const report = async () => {
+        const { json, headers } = await plane.as.viewer.get(`/v1/studies/${job.study_id}/report`);
+        return [json.run_id, json.outcome, headers.get("shakedown-newer-run")];
+      };
+      expect(await report()).toEqual([job.run_id, "passed", null]);
       await queue(job);
-      const { status, json } = await plane.as.viewer.get(`/v1/studies/${job.study_id}/report`);
+      const next = await step.claim(job);
+      await step.start(next);
+      expect(await report()).toEqual([job.run_id, "passed", next.run_id]);
+      await step.expire(next);
+      expect(await report()).toEqual([next.run_id, "aborted", null]);
+
+      const { status, json } = await plane.as.viewer.get(`/v1/studies/${(await step.queued()).study_id}/report`);
       expect([status, json.error.type]).toEqual([409, "not-finished"]);
+    });
+
+    test("a study can be uploaded as a form, and its events read by `cursor`", async () => {
+      const [body, file] = [new FormData(), studyFile()];
+      body.set("file", new Blob([file]), "study.json");
+      const headers = { authorization: `Bearer ${plane.as.author.token}` };
+      const upload = async () => (await fetch(`${plane.url}/v1/studies`, { method: "POST", headers, body })).json();
+      const job = await passed(file);
+      expect((await upload()).plan_hash).toBe(job.plan_hash);
+      body.set("file", new Blob([Buffer.from(studyFile("café"), "latin1")]));
+      expect((await upload()).error.type).toBe("not-utf8");
+      body.set("vars", "a=1");
+      expect((await upload()).detail).toContain("send JSON");
+      expect((await get(`/runs/${job.run_id}/events?cursor=3`)).events[0].seq).toBe(4);
     });
 
     test("runs of one name are compared, and form a trend", async () => {

@@ -10,7 +10,7 @@ const ACCESS = {
   [READERS]: [
     ...["/studies", "/studies/{id}", "/studies/{id}/report", "/runs", "/runs/{id}", "/compare", "/trend"],
     ...["/runs/{id}/events", "/runs/{id}/late-events", "/runs/{id}/report", "/runs/{id}/bundle"],
-    ...["/halt", "/audit", "/runners", "/locks", "/schedules"],
+    ...["/overview", "/halt", "/audit", "/runners", "/locks", "/schedules"],
   ]
     .map((path) => `GET ${path}`)
     .concat("PUT /halt"),
