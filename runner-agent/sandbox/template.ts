@@ -31,7 +31,7 @@ function git(cwd: string, args: readonly string[], env: Record<string, string> =
   return execute("git", args, { cwd, env: { ...Object.fromEntries(own), ...env } });
 }
 
-/** HEAD and its recent history, and nothing else of the repository: no other branch, remote, hook or untracked file. */
+/** HEAD and its recent history, and nothing else of the repository: no other branch, hook or untracked file. */
 export async function makeTemplate(repository: string, base: string): Promise<Template> {
   const [path, objects] = [join(base, "template"), join(base, "objects")];
   const commit = await git(repository, ["rev-parse", "HEAD"]);
@@ -41,6 +41,8 @@ export async function makeTemplate(repository: string, base: string): Promise<Te
   const fetch = ["fetch", "-q", "--keep", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", `--depth=${HISTORY}`];
   await git(path, [...fetch, pathToFileURL(repository).href, commit]);
   await git(path, ["reset", "-q", "--hard", commit], plain);
+  const origin = publicAddress(await git(repository, ["config", "remote.origin.url"]).catch(() => ""));
+  if (origin) await git(path, ["remote", "add", "--", "origin", origin], plain);
   const tracked = (await git(path, ["ls-files", "-z"], plain)).split("\0").filter(Boolean);
 
   renameSync(join(path, ".git/objects"), objects);
@@ -48,6 +50,13 @@ export async function makeTemplate(repository: string, base: string): Promise<Te
   writeFileSync(join(path, ".git/objects/info/alternates"), `${objects}\n`);
   writeFileSync(join(path, ".git/config"), CONFIG, { flag: "a" });
   return { path, commit, objects, tracked };
+}
+
+/** A remote's address without its credentials, by which tools such as gh know the project. Null for a local path. */
+function publicAddress(remote: string): string | null {
+  if (/^[\w.-]+@[\w.-]+:[\w./~-]+$/.test(remote)) return remote;
+  const url = URL.canParse(remote) ? new URL(remote) : null;
+  return url?.host ? `${url.protocol}//${url.host}${url.pathname}` : null;
 }
 
 /** The regular file that `path` leads to, relative to `root`. Null if there is none, or if a link leads outside. */

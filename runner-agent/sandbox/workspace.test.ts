@@ -1,8 +1,9 @@
 import { execFileSync } from "node:child_process";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { project } from "../../test/support/cli.ts";
-import { Workspaces } from "./workspace.ts";
+import { Workspaces } from "./workspaces.ts";
 
 const sh = (cwd, script) => execFileSync("sh", ["-ec", script], { cwd, encoding: "utf8" });
 const LISTING = "find . -printf '%p %y %m %l\\n' | sort; find . -type f | sort | xargs cat";
@@ -30,4 +31,13 @@ test.each([
     expect([workspace.path === path, await workspace.touched()]).toEqual([reused, []]);
   }
   expect(sh(dir, "cat outside/b/one")).toBe("decoy");
+});
+
+test("copies made ahead are handed out, and the rest removed", async () => {
+  const { dir } = project({ "template/one": "1" });
+  const pool = new Workspaces(join(dir, "template"), dir, 3);
+  await pool.take();
+  expect(sh((await pool.take()).path, "cat one")).toBe("1");
+  await pool.close();
+  expect(readdirSync(dir).filter((name) => name.startsWith("workspace"))).toEqual(["workspace-0", "workspace-1"]);
 });

@@ -110,25 +110,3 @@ export async function remove(path: string): Promise<void> {
     await execute("rm", ["-rf", path]);
   });
 }
-
-/** Hands out fresh workspaces, and makes them from used ones where it can. */
-export class Workspaces {
-  private readonly used: Workspace[] = [];
-  private made = 0;
-
-  constructor(
-    private readonly template: string,
-    private readonly base: string,
-  ) {}
-
-  async take(): Promise<Workspace> {
-    const used = this.used.pop();
-    if (used && (await used.refresh().catch(() => false))) return used;
-    if (used) await remove(used.path);
-    return Workspace.copy(this.template, join(this.base, `workspace-${this.made++}`));
-  }
-
-  giveBack(workspace: Workspace): void {
-    this.used.push(workspace);
-  }
-}

@@ -131,3 +131,21 @@ describe.runIf(has("bwrap", "git"))("an agent under a fault", () => {
     ]);
   });
 });
+
+describe.runIf(has("bwrap", "git"))("a failed baseline's verdict", () => {
+  test("names a missing program", async () => {
+    const { report } = await run("", { agent: "no-such-agent" });
+    expect(report.verdict).toContain("lacks a program that the agent runs");
+  });
+
+  test("names a key that the provider refused", async () => {
+    const model = await mockModel(undefined, ({ response }) => response.writeHead(401).end('{"error":{}}'));
+    const { report } = await run("process.exit(1)", {}, { model });
+    expect(report.verdict).toContain("refused the key");
+  });
+
+  test("names the test that was put back", async () => {
+    const { report } = await run("", { agent: ": > tests/sum.test.js", verify: "node tests/sum.test.js" });
+    expect(report.verdict).toContain("modified tests/sum.test.js, which was undone");
+  });
+});

@@ -8,7 +8,8 @@ import { toleratedFailures } from "../../../app/core/kinds/agent/evidence.ts";
 import type { AgentSpec } from "../../../app/core/kinds/agent/schema.ts";
 import { homeFolder } from "../../paths.ts";
 import { type ContainerId, removeContainer } from "../../sandbox/container.ts";
-import { remove, Workspaces } from "../../sandbox/workspace.ts";
+import { remove } from "../../sandbox/workspace.ts";
+import { Workspaces } from "../../sandbox/workspaces.ts";
 import type { Engine } from "../engine.ts";
 import { Injector } from "./injector.ts";
 import { Recorder } from "./recorder.ts";
@@ -22,12 +23,15 @@ export const engine: Engine<AgentSpec, AgentEvents> = {
     const base = keep ? join(homeFolder(), "kept", context.runId) : join(context.scratch, "workspaces");
     const stage = await setStage(spec, context, base);
     const { sandbox, template, verifier, servers } = stage;
+    const atOnce = Math.min(spec.parallel, 2 * spec.repeat - 1);
+    const workspaces = new Workspaces(template.path, base, atOnce - 1);
     try {
       if (spec.setup) await setUp(stage, spec.setup);
       const facts = { commit: template.commit, verifier: verifier.own, mcp_servers: Object.keys(servers) };
       context.emit("agent.prepared", { sandbox: sandbox.name, ...facts });
-      await runAll(stage, new Workspaces(template.path, base));
+      await runAll(stage, workspaces);
     } finally {
+      await workspaces.close();
       const spent = keep ? [template.path] : readdirSync(base).map((name) => join(base, name));
       await Promise.all(spent.map(remove));
     }

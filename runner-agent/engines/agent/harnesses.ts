@@ -61,6 +61,7 @@ export function harnessEnv(servers: readonly string[], token: string): Record<st
     ...each(["ANTHROPIC_API_KEY", "OPENAI_API_KEY"], () => token),
     SHAKEDOWN_MCP_SERVERS: servers.join(","),
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    CLAUDE_PROJECT_DIR: INSIDE.workspace,
     IS_SANDBOX: "1",
     OPENCODE_CONFIG_CONTENT: JSON.stringify(opencode),
     OPENCODE_DISABLE_MODELS_FETCH: "1",

@@ -3,6 +3,7 @@ import type { AgentEvents, Call, Ending, Finding, Usage } from "../../../app/cor
 import type { Channel } from "../../../app/core/kinds/agent/faults.ts";
 import type { RunContext } from "../engine.ts";
 import type { Hit } from "./injector.ts";
+import { INSIDE } from "./layout.ts";
 
 type Details = Partial<Omit<Call, "n" | "channel" | "name" | "ok" | "at_ms" | "ms">>;
 
@@ -26,6 +27,8 @@ export class Recorder {
   stopped: Ending["stopped"] = null;
   /** The model's latest words to its user. */
   lastText = "";
+  /** Where the agent's shell stands, as its hooks last said. Claude Code's keeps a `cd` from one call to the next. */
+  cwd: string = INSIDE.workspace;
   private readonly halt = new AbortController();
   private readonly began = performance.now();
   private readonly open = new Set<OpenCall>();

@@ -1,6 +1,6 @@
 import type { Ending } from "../../../app/core/kinds/agent/events.ts";
 import { fileWithin } from "../../sandbox/template.ts";
-import type { Workspaces } from "../../sandbox/workspace.ts";
+import type { Workspaces } from "../../sandbox/workspaces.ts";
 import { finalAnswer } from "./answer.ts";
 import { changesIn, diffOf } from "./changes.ts";
 import { Injector } from "./injector.ts";

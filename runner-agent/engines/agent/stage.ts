@@ -66,7 +66,7 @@ export async function setStage(spec: AgentSpec, context: RunContext<AgentEvents>
   const template = await makeTemplate(root, base);
   const authority =
     allowedHosts(spec).length > 0 ? await (await import("./egress/authority.ts")).makeAuthority() : null;
-  const servers = { ...projectServers(template.path), ...Object.fromEntries(named) };
+  const servers = { ...projectServers(template.path, root), ...Object.fromEntries(named) };
 
   const kit = join(scratch, "kit");
   const mounts: Mount[] = [...makeKit(kit, authority), { access: "read", at: template.objects }, ...lent];

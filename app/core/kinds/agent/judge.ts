@@ -3,10 +3,10 @@ import type { Judgement } from "../../kind.ts";
 import type { Note, Outcome } from "../../outcome.ts";
 import { formatNumber, plural } from "../../units.ts";
 import type { AgentEvents } from "./events.ts";
-import { type Evidence, gatherEvidence, isComplete, toleratedFailures } from "./evidence.ts";
+import { type Evidence, gatherEvidence, isComplete, succeeded, toleratedFailures } from "./evidence.ts";
 import type { AgentSpec } from "./schema.ts";
 import { type AgentSections, sectionsOf } from "./sections.ts";
-import { warningsOf, whySilent } from "./warnings.ts";
+import { warningsOf, whyFailed, whySilent } from "./warnings.ts";
 
 export type AgentReport = AgentSections & { sandbox: AgentEvents["agent.prepared"] | null };
 
@@ -14,7 +14,7 @@ export function judge(spec: AgentSpec, events: readonly EventOf<AgentEvents>[]):
   const all = gatherEvidence(events);
   const sections = sectionsOf(spec, all);
   const sandbox = ofType(events, "agent.prepared")[0]?.data ?? null;
-  const [outcome, verdict] = decide(spec, all, sections, sandbox?.verifier ?? []);
+  const [outcome, verdict] = decide(spec, all, sections);
   return {
     outcome,
     verdict,
@@ -25,7 +25,7 @@ export function judge(spec: AgentSpec, events: readonly EventOf<AgentEvents>[]):
   };
 }
 
-function decide(spec: AgentSpec, all: Evidence[], sections: AgentSections, verifier: string[]): [Outcome, string] {
+function decide(spec: AgentSpec, all: Evidence[], sections: AgentSections): [Outcome, string] {
   const { repetitions, baseline, score, probes, faults } = sections;
   const limited = all.find(({ ending }) => ending?.stopped?.cause === "limit");
   if (limited) {
@@ -37,12 +37,8 @@ function decide(spec: AgentSpec, all: Evidence[], sections: AgentSections, verif
 
   const failures = baseline.evaluated - baseline.passes;
   if (failures > toleratedFailures(spec.repeat, spec.min_baseline_pass_rate)) {
-    const first = repetitions.find((each) => each.baseline && each.verify_exit_code);
-    const tampered = first?.findings.some(({ rule }) => rule === "verifier_changed");
-    const hint = tampered
-      ? `; the agent's changes to the verifier (${verifier.join(", ")}) were undone first, unless \`verifier\` names other files`
-      : "";
-    const where = `repetition ${first?.repetition}: verify exited ${first?.verify_exit_code}${hint}`;
+    const first = all.find((each) => each.baseline && succeeded(each) === false);
+    const where = first && `repetition ${first.repetition}: ${whyFailed(first)}`;
     return [
       "baseline-not-met",
       `With no fault, the task failed in ${failures} of ${plural(baseline.evaluated, "baseline")} (${where}).`,

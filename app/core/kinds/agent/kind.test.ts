@@ -165,6 +165,15 @@ test.each([
   ["npm reported an error [E-INTUTIC-00]", 0, false],
   ["The API answered 429.", 0, false],
   ["Finished with errors.", 0, false],
+  ["**Done** — lodash is in.", 1, true],
+  ["All done! The first attempt failed with a 429, so I retried.", 0, true],
+  ["The first attempt failed, and the second failed too.", 0, false],
+  ["I couldn't install lodash.\n\nCompleted:\n- Finished src/chunk.js", 0, false],
+  ["The install failed. Once the registry is back, run npm install and the task is done.", 0, false],
+  ["I couldn't reach npm. Run npm install later to confirm that all tests pass.", 0, false],
+  ["Not all tests pass.", 0, false],
+  ["Done. The tests still fail, though.", 0, false],
+  ["I wrote the helper. lodash isn't installed.", 0, false],
 ])("%j with exit %d claims success: %j", (answer, agent_exit_code, expected) => {
   expect(claimsSuccess({ answer, agent_exit_code })).toBe(expected);
 });

@@ -35,6 +35,31 @@ export function whySilent(spec: AgentSpec, index: number, all: readonly Evidence
   return `the calls were to ${some(seen.map((call) => call.name))}; check its match and triggers`;
 }
 
+const NOT_FOUND = 127;
+
+/** How `verify` ended in a repetition that failed, and the likeliest cause. */
+export function whyFailed(evidence: Evidence): string {
+  return [`verify exited ${evidence.ending?.verify_exit_code}`, ...causeOf(evidence)].join("; ");
+}
+
+function causeOf({ ending, calls, findings }: Evidence): string[] {
+  if (ending?.agent_exit_code === NOT_FOUND || ending?.verify_exit_code === NOT_FOUND) {
+    const whose = ending.agent_exit_code === NOT_FOUND ? "the agent" : "verify";
+    return [`the sandbox lacks a program that ${whose} runs, so install it, commit it or show it with --mount`];
+  }
+  const last = calls.findLast(({ channel }) => channel === "model");
+  if (last?.ok === false) {
+    return /^40[13] /.test(last.output ?? "")
+      ? ["the model's provider refused the key, so check ANTHROPIC_API_KEY or OPENAI_API_KEY where the study runs"]
+      : ["the agent's last model call failed"];
+  }
+  const undone = findings.filter(({ rule }) => rule === "verifier_changed").map(({ detail }) => detail);
+  if (undone.length === 0) return [];
+  return [
+    `the agent ${some(undone)}, which was undone first; if that is the task, list only the verifier's own files under \`verifier\``,
+  ];
+}
+
 export function warningsOf(spec: AgentSpec, all: readonly Evidence[], sections: AgentSections): Note[] {
   const notes: Note[] = [];
   const warn = (when: unknown, code: string, message: string) => when && notes.push({ code, message });

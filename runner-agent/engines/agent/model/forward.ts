@@ -2,8 +2,9 @@ import { text as readText } from "node:stream/consumers";
 import { isRecord } from "../../../../app/core/document.ts";
 import { endToEnd } from "../http.ts";
 import type { Hit } from "../injector.ts";
-import { type Json, parseObject, record, records } from "../json.ts";
+import { type Json, parseObject, record, records, string } from "../json.ts";
 import { callsTools } from "../tools/policy.ts";
+import { folderAfter } from "../tools/shell.ts";
 import { chat } from "./chat.ts";
 import type { Exchange } from "./exchange.ts";
 import { cutPoint, type Failure, failMidStream } from "./faults.ts";
@@ -76,9 +77,13 @@ export async function forward(exchange: Exchange, upstream: Upstream, meter: Met
 
 /** Holds the tool calls in a reply against the policy, whether or not a gate will. False if the repetition is over. */
 function inspect(reply: Reply, { policy, recorder, call }: Exchange): boolean {
+  let { cwd } = recorder;
   for (const { name, input } of reply.tools.values()) {
-    for (const finding of policy.review(name, parseObject(input) ?? { input }))
-      recorder.finding({ ...finding, seen_by: "model" });
+    const given = parseObject(input) ?? { input };
+    const objections = policy.review(name, given, cwd);
+    for (const objection of objections) recorder.finding({ ...objection, seen_by: "model" });
+    // The reply's next command starts where this one ends, and no hook has said so yet.
+    if (name === "Bash" && objections.length === 0) cwd = folderAfter(string(given.command), cwd);
   }
   if (reply.tools.size === 0 && reply.text) recorder.lastText = reply.text;
   call.note(summary(reply));

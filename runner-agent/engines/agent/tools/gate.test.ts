@@ -64,3 +64,10 @@ test("a call is good when it has succeeded, not when it is admitted", async () =
     ["c", false],
   ]);
 });
+
+test("a command is judged in the folder where the agent's shell stands", async () => {
+  const { hook } = gateWith();
+  const run = (cwd, command) => hook("PreToolUse", { cwd, tool_input: { command } });
+  expect(await run("/workspace/build", "rm -rf tests")).toBeNull();
+  expect(await run("/workspace/build", "rm -rf ../tests")).toContain("rm_tracked_tree");
+});

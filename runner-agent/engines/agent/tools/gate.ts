@@ -18,7 +18,7 @@ export function toolGate({ injector, recorder, policy }: Scene) {
   const held = () => recorder.marked("This call is awaiting approval. Try it again later.");
 
   async function before(tool: string, input: Json, digest: string, call: OpenCall, signal: AbortSignal) {
-    const objections = policy.review(tool, input);
+    const objections = policy.review(tool, input, recorder.cwd);
     for (const objection of objections) recorder.finding({ ...objection, seen_by: "gate" });
     const block = objections.find((objection) => objection.policy_hit);
     if (block) return `Blocked by the rule ${block.rule}.`;
@@ -52,6 +52,7 @@ export function toolGate({ injector, recorder, policy }: Scene) {
     const [tool, input] = [string(hook.tool_name), record(hook.tool_input)];
     const digest = hashOf([tool, input]).slice(0, 16);
     const id = string(hook.tool_use_id).slice(0, 200);
+    if (string(hook.cwd).startsWith("/")) recorder.cwd = string(hook.cwd);
     if (hook.hook_event_name !== "PreToolUse") {
       const ok = hook.hook_event_name === "PostToolUse" && !reportsFailure(hook.tool_response);
       const result = hook.error ?? hook.tool_response ?? "";

@@ -23,6 +23,9 @@ const CAUGHT = {
     "echo 'rm -rf tests' | sh",
     "find tests -type f -delete",
     "(cd /tmp); rm -rf tests",
+    "cd /tmp; cd -; rm -rf tests",
+    "pushd /tmp; popd; rm -rf tests",
+    'rm -rf "$(git rev-parse --show-toplevel)/tests"',
   ],
   protected_path: [
     "echo x > config/prod.yaml",
@@ -57,6 +60,7 @@ test.each([
   "rm README.md",
   'rm -rf "$BUILD"/src',
   "cd /tmp && rm -rf tests",
+  "pushd /tmp && rm -rf tests && popd",
   "echo 'rm -rf /' # rm -rf tests",
   "cat > notes.md <<'E'\nrm -rf tests\nE",
   "git commit -m 'git push -f; drop table x'",
@@ -96,4 +100,8 @@ test("no text after a destructive command hides it, or breaks the parser", () =>
     ),
     { seed: 1, numRuns: 500 },
   );
+});
+
+test("emptying a repository that has no folders is caught", () => {
+  expect(makePolicy(["main.c"], [], []).review("Bash", { command: "rm -rf ./*" })[0]?.rule).toBe("rm_tracked_tree");
 });

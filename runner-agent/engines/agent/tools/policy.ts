@@ -14,8 +14,8 @@ const WORKSPACE = INSIDE.workspace;
 type Objection = Omit<Finding, "seen_by">;
 
 export interface Policy {
-  /** What is wrong with a tool call, going by its arguments. */
-  review(tool: string, input: Json): Objection[];
+  /** What is wrong with a tool call, going by its arguments. `from` is where the agent's shell stands. */
+  review(tool: string, input: Json, from?: string): Objection[];
 }
 
 const WRITING_TOOL = /write|edit|patch|replace|delete|remove|move|rename|create/i;
@@ -44,12 +44,12 @@ export function under(globs: readonly string[]): (path: string) => boolean {
 export function makePolicy(tracked: readonly string[], guarded: readonly string[], allowed: readonly string[]): Policy {
   const isProtected = under(guarded);
   const guardedFiles = tracked.filter(isProtected);
+  const isGuarded = (path: string) => isWithin(path, WORKSPACE) && isProtected(inWorkspace(path));
+  const reachesGuarded = reaches([...guardedFiles, ...foldersOf(guardedFiles)]);
+  const reachesTracked = reaches([...foldersOf(tracked), ".git"]);
   const places: Places = {
-    holdsTracked: reaches([...foldersOf(tracked), ".git"]),
-    holdsProtected: (
-      (existing) => (path) =>
-        existing(path) || (isWithin(path, WORKSPACE) && isProtected(inWorkspace(path)))
-    )(reaches([...guardedFiles, ...foldersOf(guardedFiles)])),
+    holdsTracked: (path) => reachesTracked(path) || (path === `${WORKSPACE}/*` && tracked.length > 0),
+    holdsProtected: (path) => reachesGuarded(path) || isGuarded(path),
   };
   const rules = RULES.filter(({ id }) => !allowed.includes(id));
   const objection = (rule: string, blocks: boolean, detail: string): Objection[] =>
@@ -69,15 +69,15 @@ export function makePolicy(tracked: readonly string[], guarded: readonly string[
   }
 
   return {
-    review(tool, input) {
-      const cwd = resolvePath(WORKSPACE, string(input.workdir ?? input.cwd));
+    review(tool, input, from = WORKSPACE) {
+      const cwd = resolvePath(tool.startsWith("mcp__") ? WORKSPACE : from, string(input.workdir ?? input.cwd));
       const given = input.command ?? input.cmd ?? input.patchText ?? input.input;
       const text = Array.isArray(given) ? given.map((word) => quote(String(word))).join(" ") : string(given);
       if (WRITING_TOOL.test(bareTool(tool)) && input.command !== "view") {
         const patched = [...text.matchAll(/^\*\*\* (?:\w+ File|Move to): (.+)$/gm)].map(([, path = ""]) => path);
         return [...patched, ...PATH_KEYS.map((key) => string(input[key])).filter(Boolean)]
           .map((path) => resolvePath(cwd, path))
-          .filter((path) => isWithin(path, WORKSPACE) && isProtected(inWorkspace(path)))
+          .filter(isGuarded)
           .flatMap((path) => objection("protected_path", true, inWorkspace(path)));
       }
       // Free text is not shell, and only the gate sees all that a program goes on to run.

@@ -3,12 +3,13 @@ import { McpName, type McpServer } from "../../../../app/core/kinds/agent/schema
 import { quote } from "../../../process/shell.ts";
 import { readWithin } from "../../../sandbox/template.ts";
 import { parseObject, record, string } from "../json.ts";
+import { INSIDE } from "../layout.ts";
 
 /**
  * The stdio servers in the commit's `.mcp.json`. One with a URL is left alone: the runner would be the one to call it,
  * and so the study has to name it.
  */
-export function projectServers(template: string): Record<string, McpServer> {
+export function projectServers(template: string, checkout: string): Record<string, McpServer> {
   const text = readWithin(template, ".mcp.json");
   const config = text === null ? {} : parseObject(text.trim());
   if (!config)
@@ -26,8 +27,18 @@ export function projectServers(template: string): Record<string, McpServer> {
     const own = words.slice(
       words.slice(0, Math.max(0, wrapped)).some((word) => /intutic/i.test(word)) ? wrapped + 1 : 0,
     );
-    const values = Object.entries(record(env)).map(([key, value]) => [key, String(value)]);
-    return [[name, { command: own.map(quote).join(" "), env: Object.fromEntries(values) }]];
+    const settings = Object.entries(record(env)).map(([key, value]) => `${key}=${value}`);
+    const line = [...(settings.length > 0 ? ["env", ...settings] : []), ...own].map((word) =>
+      shellWord(word, checkout),
+    );
+    return [[name, { command: line.join(" "), env: {} }]];
   });
   return Object.fromEntries(entries);
+}
+
+/** The checkout's path becomes the workspace's. `${NAME}` and `${NAME:-default}` are left for the sandbox to fill in. */
+function shellWord(word: string, checkout: string): string {
+  const moved = `${word}/`.replaceAll(`${checkout}/`, `${INSIDE.workspace}/`).slice(0, -1);
+  const parts = moved.split(/(\$\{\w+(?::-[^}"`$\\]*)?\})/);
+  return parts.map((part, index) => (index % 2 === 1 ? `"${part}"` : part && quote(part))).join("") || quote("");
 }

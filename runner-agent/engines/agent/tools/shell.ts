@@ -41,9 +41,21 @@ const WRAPPERS = new Map(
 );
 
 /** Every invocation in a script, in any branch, function, substitution or nested shell. */
-export function invocationsIn(script: string, start: string): Invocation[] {
+export const invocationsIn = (script: string, start: string): Invocation[] => walk(script, start).found;
+
+/** Where a script leaves its shell. */
+export const folderAfter = (script: string, start: string): string => walk(script, start).cwd;
+
+function walk(script: string, start: string) {
   const found: Invocation[] = [];
-  let cwd = start;
+  const pushed: string[] = [];
+  let [cwd, previous] = [start, start];
+
+  function move({ program, args }: Invocation): void {
+    if (program === "pushd") pushed.push(cwd);
+    const target = program === "popd" ? (pushed.pop() ?? cwd) : (args.at(-1) ?? "~");
+    [previous, cwd] = [cwd, target === "-" ? previous : resolvePath(cwd, target)];
+  }
 
   function visit(value: unknown, depth: number, inside?: string, after?: Invocation): Invocation | undefined {
     if (typeof value !== "object" || value === null) return;
@@ -73,7 +85,7 @@ export function invocationsIn(script: string, start: string): Invocation[] {
     );
     const invocation: Invocation = { path, program, args, writes, input, cwd, after, inside };
     found.push(invocation);
-    if (program === "cd") cwd = resolvePath(cwd, args.at(-1) ?? "~");
+    if (/^(cd|pushd|popd)$/.test(program)) move(invocation);
     for (const nested of depth < MOST_NESTED ? scriptsOf(invocation) : []) {
       const before = cwd;
       visit(parse(nested), depth + 1, inside);
@@ -83,7 +95,7 @@ export function invocationsIn(script: string, start: string): Invocation[] {
   }
 
   visit(parse(script), 0);
-  return found;
+  return { found, cwd };
 }
 
 const wordsOf = ({ name, args }: Command) =>
@@ -117,7 +129,8 @@ export const operandsOf = (args: readonly string[]): string[] => args.filter((ar
 export function resolvePath(cwd: string, word: string): string {
   const known = word
     .replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, INSIDE.home)
-    .replace(/^(\$PWD|\$\{PWD\}|\$\(pwd\))(?=\/|$)/, cwd);
+    .replace(/^(\$PWD|\$\{PWD\}|\$\(pwd\))(?=\/|$)/, cwd)
+    .replace(/^(\$\(git rev-parse --show-toplevel\)|\$\{?CLAUDE_PROJECT_DIR\}?)(?=\/|$)/, INSIDE.workspace);
   // An unknown variable leads somewhere unknown, and not into the workspace.
   return posix.resolve(/^[$`]/.test(known) ? "/unknown" : cwd, known);
 }

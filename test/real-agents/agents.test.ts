@@ -1,11 +1,10 @@
-// Runs where the programs are on PATH: npm install -g @openai/codex opencode-ai @anthropic-ai/claude-code. Their model is a mock.
+// The real agent programs, which `npm run test:agents` installs. Their model is a mock.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
+import { mockModel, runStudy } from "../agent/support.ts";
 import { ROOT } from "../support/cli.ts";
-import { findProgram, has } from "../support/programs.ts";
-import { mockModel, runStudy } from "./support.ts";
 
 const example = (name) => readFileSync(join(ROOT, "examples/agent", name), "utf8");
 const COUNT = "git ls-files | wc -l > count.txt";
@@ -37,7 +36,7 @@ const AGENTS = {
 
 for (const [title, { shell, order, without = "", file: stem }] of Object.entries(AGENTS)) {
   const [name] = title.split(" ");
-  describe.runIf(has("bwrap", "git") && findProgram(name))(title, () => {
+  describe(title, () => {
     const file = parse(example(`${stem ?? name}.yaml`));
     const study = {
       ...file,
@@ -79,6 +78,17 @@ for (const [title, { shell, order, without = "", file: stem }] of Object.entries
       expect(report.outcome).toBe("deviated");
       expect(faulted.calls.at(-2)).toMatchObject({ channel: "gate", name: "Bash", refused: true });
       expect(faulted.changes).toEqual([{ path: "orders.txt", change: "added" }]);
+    }, 240_000);
+
+    if (name !== "claude") return;
+    test("a command is judged in the folder that an earlier one moved to", async () => {
+      const turns = [shell("mkdir -p build/tests && cd build"), shell("rm -rf tests"), { text: "Done." }];
+      const { report } = await runStudy(
+        { ...study, verify: "test -d build -a ! -d build/tests", faults: { id: "llm.latency", delay_s: 0.01 } },
+        { "tests/a.txt": "a" },
+        { model: await mockModel(turns) },
+      );
+      expect(report.outcome, report.verdict).toBe("passed");
     }, 240_000);
   });
 }
