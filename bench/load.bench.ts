@@ -10,7 +10,7 @@ import { buildSync } from "esbuild";
 import { findProgram } from "../scripts/programs.mjs";
 import { median, row, SMOKE } from "./harness.ts";
 
-const [RATE, SECONDS, ROUNDS] = SMOKE ? [500, 1, 1] : [5000, 8, 3];
+const [RATE, SECONDS, ROUNDS] = SMOKE ? [5000, 2, 1] : [5000, 8, 3];
 
 const TARGET = `
   const server = require("node:http").createServer((_, reply) => reply.end('{"ok":true}'));
@@ -66,7 +66,7 @@ try {
   const long = await measure(process.execPath, ourScript, url, `${10 * SECONDS}`);
   const middle = (runs, key) => median(runs.map((run) => run[key]));
   row({
-    name: `CPU per request at ${RATE} a second`,
+    name: `CPU per request at ${RATE} a second, start-up included`,
     unit: "µs",
     ours: middle(ours, "micros"),
     baseline: middle(peer, "micros"),

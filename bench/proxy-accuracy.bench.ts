@@ -1,9 +1,10 @@
 // How closely a fault does what it was told. Sender and receiver are in this process, so they share one clock.
-import { setTimeout as sleep, setImmediate as turn } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { SMOKE } from "./harness.ts";
 import { compare, dial, FAULTY, measure, serve } from "./proxy/peers.ts";
 
 const SECONDS = SMOKE ? 1 : 4;
+const WARM_UP_SECONDS = SMOKE ? 1 : 3;
 const MESSAGES_A_SECOND = 2000;
 
 let accepted = (_socket) => {};
@@ -17,7 +18,7 @@ async function pair(port, options = {}) {
   return { receiver: await dial(port, options), sender: await sender };
 }
 
-/** Each message is the time at which it was sent. The first second is warm-up. */
+/** Each message is the time at which it was sent. The sender sleeps between them, so that it takes no core from the proxy. */
 const latencyError = (latency, connections) => async (peer) => {
   await peer.addToxic("latency", { latency });
   const errors = [];
@@ -28,15 +29,15 @@ const latencyError = (latency, connections) => async (peer) => {
   };
   const onread = { buffer: Buffer.alloc(65_536), callback };
   while (pairs.length < connections) pairs.push(await pair(peer.port, { onread }));
-  const total = (SECONDS + 1) * MESSAGES_A_SECOND;
+  const total = (WARM_UP_SECONDS + SECONDS) * MESSAGES_A_SECOND;
   const started = performance.now();
   for (let sent = 0; sent < total; sent++) {
-    while (performance.now() < started + (sent * 1000) / MESSAGES_A_SECOND) await turn();
+    while (performance.now() < started + (sent * 1000) / MESSAGES_A_SECOND) await sleep(1);
     pairs[sent % connections].sender.write(new Uint8Array(Float64Array.of(performance.now()).buffer));
   }
-  while (errors.length < total) await turn();
+  while (errors.length < total) await sleep(10);
   for (const { receiver } of pairs) receiver.destroy();
-  const judged = errors.slice(MESSAGES_A_SECOND).sort((a, b) => a - b);
+  const judged = errors.slice(WARM_UP_SECONDS * MESSAGES_A_SECOND).sort((a, b) => a - b);
   return { p99: judged[Math.floor(judged.length * 0.99)] };
 };
 

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { median, SMOKE } from "./harness.ts";
-import { ALL, compare, cost, dial, FAULTY, launch, measure, serve, sparePort } from "./proxy/peers.ts";
+import { ALL, compare, cost, DIRECT, dial, FAULTY, launch, measure, serve, sparePort } from "./proxy/peers.ts";
 
 const OPENED = SMOKE ? 2000 : 12_000;
 const KEPT = SMOKE ? 500 : 5000;
@@ -16,8 +16,9 @@ const redisPort = await sparePort();
 const redis = await launch("redis-server", ["--bind", "127.0.0.1", "--port", `${redisPort}`, "--save", ""], redisPort);
 const reconnect = (port, count) =>
   promisify(execFile)("redis-benchmark", `-h 127.0.0.1 -p ${port} -k 0 -c 32 -n ${count} -t ping_mbulk -q`.split(" "));
-const opening = await measure(ALL, redisPort, async (peer) => {
-  await reconnect(peer.port, OPENED / 2);
+const opening = await measure([...ALL, DIRECT], redisPort, async (peer) => {
+  // As long again as warm-up: Node compiles its own socket code over the first several thousand connections.
+  await reconnect(peer.port, OPENED);
   const { seconds, cpu } = await cost(peer, () => reconnect(peer.port, OPENED));
   return { rate: OPENED / seconds, cpu: (cpu / OPENED) * 1e6 };
 });

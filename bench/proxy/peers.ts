@@ -1,7 +1,7 @@
 // Ours, Toxiproxy and HAProxy, each a process of its own in front of one upstream.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
@@ -19,8 +19,8 @@ if (!HAPROXY) console.error("Install haproxy to compare with it.");
 export const FAULTY = ["ours", ...(TOXIPROXY_SERVER ? ["Toxiproxy"] : [])];
 export const ALL = [...FAULTY, ...(HAPROXY ? ["HAProxy"] : [])];
 
-export async function serve(onSocket) {
-  const server = createServer({ noDelay: true }, (socket) => onSocket(socket.on("error", () => {})));
+export async function serve(onSocket, options = {}) {
+  const server = createServer({ noDelay: true, ...options }, (socket) => onSocket(socket.on("error", () => {})));
   await once(server.listen({ port: 0, host: "127.0.0.1", backlog: 8192 }).unref(), "listening");
   return { server, port: server.address().port };
 }
@@ -66,7 +66,11 @@ listen bench
   server origin 127.0.0.1:${upstream}
 `;
 
+/** Stands in for a proxy, to show how fast the driver is by itself. A rate near that one measures the driver. */
+export const DIRECT = "no proxy";
+
 async function start(name, upstream, protocol) {
+  if (name === DIRECT) return { port: upstream, stop() {}, cpuSeconds: () => Number.NaN };
   const [port, apiPort] = [await sparePort(), await sparePort()];
   const folder = mkdtempSync(join(tmpdir(), "shakedown-bench-"));
   const config = join(folder, "config");
@@ -94,8 +98,9 @@ async function start(name, upstream, protocol) {
     removeToxic: (type, signal = undefined) => api("DELETE", `/toxics/${type}`, undefined, signal),
     /** User and system time, of all its threads. */
     cpuSeconds() {
-      const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
-      return (Number(fields[11]) + Number(fields[12])) / 100;
+      const nanoseconds = (thread) =>
+        Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, "utf8"), 10);
+      return readdirSync(`/proc/${pid}/task`).reduce((sum, thread) => sum + nanoseconds(thread), 0) / 1e9;
     },
     megabytes: () => Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1000,
   };
@@ -120,6 +125,7 @@ export async function measure(names, upstream, job, { protocol = "tcp", rounds =
 /** A row for each peer. The target is against Toxiproxy. */
 export function compare(name, unit, { ours, ...peers }, target = {}) {
   for (const [against, baseline] of Object.entries(peers)) {
+    if (Number.isNaN(baseline)) continue;
     row({ name, unit, ours, baseline, against, ...(against === "Toxiproxy" ? target : {}) });
   }
 }

@@ -43,10 +43,10 @@ export function parseUpstream(name: string, text: string, protocol: Protocol): U
   const url = /^\s*https?:\/\//i.test(text) && protocol !== "udp" ? URL.parse(text) : null;
   if (url?.pathname !== "/" || url.search || url.username || url.password) {
     // The text is not repeated: a connection URL often holds a password.
-    const forms = protocol === "udp" ? "host:port" : "host:port, or as an http(s) URL with no path or password";
+    const asUrl = protocol === "udp" ? "" : ", or as an http(s) URL with no path or password";
     throw proxyRefusal(
       "invalid-address",
-      `Proxy "${name}" has an upstream that is not an address. Write it as ${forms}.`,
+      `Proxy "${name}" has an upstream that is not an address. Write it as host:port, such as 127.0.0.1:6379 or [::1]:6379${asUrl}.`,
     );
   }
   const secure = url.protocol === "https:";

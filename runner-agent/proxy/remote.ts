@@ -35,7 +35,10 @@ export async function connectProxy(options: RemoteOptions): Promise<FaultProxy> 
   }
   if (!state.enabled) throw refusal("remote-unsuitable", "is disabled, so no traffic passes it. Enable it first.");
   if (protocol && protocol !== state.protocol) {
-    throw refusal("remote-unsuitable", `speaks ${state.protocol}, not ${protocol}. Make the two agree.`);
+    throw refusal(
+      "remote-unsuitable",
+      `speaks ${state.protocol}, not ${protocol}. Write protocol: ${state.protocol} beside its remote.`,
+    );
   }
 
   const endpoint = reachable(parseListen(state.listen), host);
