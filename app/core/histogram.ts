@@ -13,13 +13,15 @@ export interface Histogram {
 export const emptyHistogram = (): Histogram => ({ ms: [], counts: [] });
 
 /** Works in whole microseconds, where the edges have no rounding error. */
-function gridEdge(ms: number): number {
+function gridMicros(ms: number): number {
   const micros = Math.max(1, Math.ceil(ms * 1e3 - 1e-6));
   let unit = 10;
   while (micros > unit * 1000) unit *= 10;
   const step = unit * (micros <= unit * 200 ? 2 : micros <= unit * 500 ? 5 : 10);
-  return (Math.ceil(micros / step) * step) / 1e3;
+  return Math.ceil(micros / step) * step;
 }
+
+const gridEdge = (ms: number) => gridMicros(ms) / 1e3;
 
 function fromBuckets(buckets: Map<number, number>, exact: readonly number[]): Histogram {
   const ms = [...buckets.keys()].sort((a, b) => a - b);
@@ -28,6 +30,7 @@ function fromBuckets(buckets: Map<number, number>, exact: readonly number[]): Hi
 }
 
 export class HistogramRecorder {
+  /** By microseconds, since whole keys are found faster. A negative key is `~index` into `exact`. */
   private readonly buckets = new Map<number, number>();
   private readonly exact: number[];
 
@@ -37,13 +40,15 @@ export class HistogramRecorder {
   }
 
   record(ms: number): void {
-    let edge = gridEdge(ms);
-    for (const threshold of this.exact) if (ms <= threshold && threshold < edge) edge = threshold;
-    this.buckets.set(edge, (this.buckets.get(edge) ?? 0) + 1);
+    const micros = gridMicros(ms);
+    const nearer = this.exact.findIndex((threshold) => ms <= threshold && threshold < micros / 1e3);
+    const key = nearer < 0 ? micros : ~nearer;
+    this.buckets.set(key, (this.buckets.get(key) ?? 0) + 1);
   }
 
   snapshot(): Histogram {
-    return fromBuckets(this.buckets, this.exact);
+    const edgeOf = (key: number) => (key < 0 ? (this.exact[~key] as number) : key / 1e3);
+    return fromBuckets(new Map([...this.buckets].map(([key, count]) => [edgeOf(key), count])), this.exact);
   }
 }
 

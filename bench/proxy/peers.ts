@@ -1,14 +1,14 @@
 // Ours, Toxiproxy and HAProxy, each a process of its own in front of one upstream.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { findProgram } from "../../scripts/programs.mjs";
-import { CLI, median, row, SMOKE } from "../harness.ts";
+import { CLI, cpuSeconds, median, row, SMOKE } from "../harness.ts";
 
 const { TOXIPROXY_SERVER } = process.env;
 const HAPROXY = findProgram("haproxy");
@@ -96,12 +96,7 @@ async function start(name, upstream, protocol) {
     stop,
     addToxic: (type, attributes) => api("POST", "/toxics", { name: type, type, attributes }),
     removeToxic: (type, signal = undefined) => api("DELETE", `/toxics/${type}`, undefined, signal),
-    /** User and system time, of all its threads. */
-    cpuSeconds() {
-      const nanoseconds = (thread) =>
-        Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, "utf8"), 10);
-      return readdirSync(`/proc/${pid}/task`).reduce((sum, thread) => sum + nanoseconds(thread), 0) / 1e9;
-    },
+    cpuSeconds: () => cpuSeconds(pid),
     megabytes: () => Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1000,
   };
 }
