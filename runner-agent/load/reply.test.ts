@@ -57,6 +57,7 @@ test.each([
   ["HTTP/1.1 200 OK\r\nContent-Length: -1\r\n\r\n", { state: "invalid" }],
   ["HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nzz\r\n", { state: "invalid" }],
   ["HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\nab\r\n", { state: "invalid" }],
+  ["HTTP/1.1 200 OK\nTransfer-Encoding: chunked\n\n1 \na\n0\n\n", { state: "done", reusable: true }],
   ["SSH-2.0", { state: "invalid" }],
 ])("%j", (text, expected) => expect(feed(text)).toMatchObject(expected));
 

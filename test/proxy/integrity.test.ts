@@ -129,6 +129,24 @@ describe.each(["tcp", "http"])("in %s mode", (protocol) => {
   });
 });
 
+it("delivers every byte of many uploads at once, to readers that come and go", async () => {
+  const upload = DATA.subarray(0, 6e6);
+  const whole = [];
+  const upstream = await tcpServer((socket) => {
+    const chunks = [];
+    socket.on("data", (bytes) => {
+      if (chunks.push(bytes) % 20 !== 1) return;
+      socket.pause();
+      setTimeout(() => socket.resume(), 20);
+    });
+    socket.on("end", () => whole.push(Buffer.concat(chunks.splice(0)).equals(upload))).end();
+  });
+  const proxy = await proxyTo(upstream);
+  for (let count = 0; count < 24; count++) dial(proxy.address, { allowHalfOpen: true }).socket.end(upload);
+  await until(() => whole.length === 24);
+  expect(whole).not.toContain(false);
+});
+
 it("holds one memory budget under 6 s of latency on 50 busy connections, and lifts at once", async () => {
   const flood = (socket) => {
     const pour = () => socket.write(DATA.subarray(0, 2 ** 20), (error) => error || pour());

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { request } from "node:http";
 import { Toxiproxy } from "toxiproxy-node-client";
 import { describe, expect, it } from "vitest";
@@ -192,4 +193,25 @@ describe("--config", () => {
     const { code, stderr } = await project({ "c.json": content }).run(["proxy", "--port", "0", "--config", "c.json"]);
     expect([code, stderr]).toEqual([1, expect.stringContaining(message)]);
   });
+});
+
+it("holds reset_peer to its stream, so the request arrives", async () => {
+  let seen = "";
+  const upstream = await tcpServer((socket) =>
+    socket.on("data", (bytes) => socket.write(bytes, () => (seen += bytes))),
+  );
+  const { api } = await proxyServer();
+  const { body } = await api("POST", "/proxies", { name: "shop", upstream });
+  await api("POST", "/proxies/shop/toxics", { type: "reset_peer" });
+  expect([await dial(body.listen).say("pay"), seen]).toEqual(["ECONNRESET", "pay"]);
+});
+
+it("refuses a body over 4 MiB, whether or not its length is given", async () => {
+  const { url } = await proxyServer();
+  for (const headers of [{ "content-length": 5e6 }, { "transfer-encoding": "chunked" }]) {
+    const call = request(`${url}/populate`, { method: "POST", headers }).on("error", () => {});
+    call.write(" ".repeat(headers["content-length"] ? 1 : 4 * 2 ** 20 + 1));
+    expect((await once(call, "response"))[0].statusCode).toBe(413);
+    call.destroy();
+  }
 });

@@ -6,9 +6,10 @@ import { type Alarm, type Clock, createAlarm, fineClock } from "../clock.ts";
 import { type Connection, type Effect, isClose, type Lane, type Part } from "../effects/effect.ts";
 import { createEffect } from "../effects/index.ts";
 import type { Visit } from "../visit.ts";
-import { Batch, isFullRead } from "./batch.ts";
+import { isFullRead } from "./batch.ts";
 import { FLOOR, fairShare } from "./memory.ts";
-import { EMPTY, Queue, type Queued } from "./queue.ts";
+import { Queue, type Queued } from "./queue.ts";
+import { Writer } from "./writer.ts";
 
 export interface PipeOwner extends Connection {
   readonly visit: Visit;
@@ -26,8 +27,6 @@ export class Pipe implements Lane {
   source: Socket | null = null;
   /** Null until it has connected. */
   sink: Socket | null = null;
-  /** The sink has not taken the last write yet. The source stays paused, since that write may be of borrowed bytes. */
-  blocked = false;
   /** The sink has been sent the close. */
   ended = false;
   /** It has no room, so its sender waits. */
@@ -38,7 +37,7 @@ export class Pipe implements Lane {
   private restrained = false;
   private queue: Queue | null = null;
   private effects: WeakMap<Armed, Effect> | null = null;
-  private batch: Batch | null = null;
+  private readonly writer: Writer = new Writer(this);
   private alarm: Alarm | null = null;
   private clock: Clock = fineClock;
 
@@ -46,6 +45,10 @@ export class Pipe implements Lane {
     readonly link: PipeOwner,
     readonly direction: Direction,
   ) {}
+
+  get blocked(): boolean {
+    return this.writer.blocked;
+  }
 
   get heldForGood(): boolean {
     return this.queue?.first?.due === Number.POSITIVE_INFINITY;
@@ -63,7 +66,7 @@ export class Pipe implements Lane {
     if (this.state !== "open" && !(closing && this.state === "swallowing")) return;
     const waiting = this.queue?.first;
     const straight = !waiting && !this.blocked && this.sink && !this.disturbs(call, closing);
-    if (closing || !straight) this.flush();
+    if (closing || !straight) this.writer.flush();
     if (straight && !this.blocked) {
       if (closing) this.link.passClose(this, part);
       else this.write(bytes, !borrowed && isFullRead(bytes));
@@ -87,6 +90,11 @@ export class Pipe implements Lane {
     this.regulate();
   }
 
+  blockChanged(): void {
+    if (this.queue && !this.blocked) this.wake();
+    else this.regulate();
+  }
+
   wakeAt(clock: Clock, at: number): void {
     this.alarm ??= createAlarm(() => this.wake());
     this.clock = clock;
@@ -107,8 +115,7 @@ export class Pipe implements Lane {
   /** Nothing more can be delivered. */
   drop(): void {
     this.state = "dropped";
-    this.batch?.send();
-    this.batch?.release(false);
+    this.writer.abandon();
     this.queue?.clear();
     this.wake();
   }
@@ -158,37 +165,9 @@ export class Pipe implements Lane {
     this.window = Number.isFinite(piece.due) ? Number.POSITIVE_INFINITY : 0;
   }
 
-  private write(bytes: Buffer, moreFollows = false): void {
-    const sink = this.sink as Socket;
+  private write(bytes: Buffer, fullRead = false): void {
     this.link.visit.carried(this.direction, bytes.length);
-    if (moreFollows) this.batch ??= new Batch(() => this.flush());
-    const gathered = moreFollows && this.batch?.gather(sink, bytes);
-    sink.write(bytes);
-    if (!gathered) this.awaitSink(sink);
-  }
-
-  private flush(): void {
-    if (this.batch?.gathering) this.awaitSink(this.sink as Socket);
-  }
-
-  /** Hands what was written to the kernel, and holds the sender back until it has taken all of it. */
-  private awaitSink(sink: Socket): void {
-    this.batch?.send();
-    if (sink.writableLength === 0) {
-      this.batch?.release(true);
-      return;
-    }
-    this.blocked = true;
-    this.source?.pause();
-    this.paused = true;
-    // An empty write reports when the one before it is done, at no cost to the writes that finish at once.
-    sink.write(EMPTY, (error) => {
-      this.batch?.release(!error);
-      if (error) return;
-      this.blocked = false;
-      if (this.queue) this.wake();
-      else this.regulate();
-    });
+    this.writer.write(bytes, fullRead);
   }
 
   /** Passes back-pressure on to the sender. */
