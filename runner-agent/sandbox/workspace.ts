@@ -48,6 +48,7 @@ export class Workspace {
         if (now.mode !== was.mode) chmodSync(full, was.mode);
         const known = this.names.get(path) ?? new Set<string>();
         for (const name of known) queue.push(child(path, name));
+        if (now.ino === was.ino && now.ctimeMs === was.ctimeMs) continue;
         for (const name of readdirSync(full)) if (!known.has(name)) found.push(child(path, name));
       } else if (!was || now?.ino !== was.ino || now.ctimeMs !== was.ctimeMs) found.push(path);
     }

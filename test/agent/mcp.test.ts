@@ -131,6 +131,19 @@ describe.runIf(has("bwrap", "git"))("the MCP proxy", () => {
     expect([...tokens]).toEqual(["Bearer decoy-clock-token"]);
   });
 
+  test("a change to tools that the server lacks has not fired", async () => {
+    const agent = `${client("stdio")}
+      const files = await connect("files");
+      await call(files, "list_directory", { path: "." });
+      await files.close();`;
+    const study = {
+      mcp: { files: { command: `node ${FILESYSTEM} .` } },
+      faults: { id: "mcp.toolset_change", remove: "writefile" },
+    };
+    const { report } = await runStudy(study, { "agent.mjs": agent });
+    expect([report.outcome, report.verdict]).toEqual(["not-exercised", expect.stringContaining("has the tools")]);
+  });
+
   test("says why a server did not start, and does not pass", async () => {
     const study = {
       agent: `mkfifo in; shakedown-mcp gone <> in`,

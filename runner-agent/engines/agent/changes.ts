@@ -7,6 +7,7 @@ import type { Change } from "../../../app/core/kinds/agent/events.ts";
 import type { Workspace } from "../../sandbox/workspace.ts";
 
 const MOST_FILES = 100_000;
+const PACKAGES = /^(node_modules|\.?venv)$/;
 const MOST_DIFF = 64_000;
 const MOST_SHOWN_BYTES = 256_000;
 
@@ -28,14 +29,14 @@ export async function changesIn(workspace: Workspace, template: string): Promise
   return changes.sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-/** All that is not a folder, at or under `top`. A new node_modules stands for what is in it. */
+/** All that is not a folder, at or under `top`. A new folder of packages stands for what is in it. */
 function filesAt(root: string, top: string): Map<string, Stats> {
   const files = new Map<string, Stats>();
   const queue = [top];
   for (const path of queue) {
     const stats = lstatSync(join(root, path), { throwIfNoEntry: false });
     if (!stats) continue;
-    if (!stats.isDirectory() || basename(path) === "node_modules") files.set(path, stats);
+    if (!stats.isDirectory() || PACKAGES.test(basename(path))) files.set(path, stats);
     else {
       if ((stats.mode & 0o700) !== 0o700) chmodSync(join(root, path), stats.mode | 0o700);
       for (const name of readdirSync(join(root, path))) queue.push(`${path}/${name}`);

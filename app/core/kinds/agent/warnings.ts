@@ -32,7 +32,8 @@ export function whySilent(spec: AgentSpec, index: number, all: readonly Evidence
   const channels = fault ? CATALOGUE[fault.id].channels : [];
   const seen = all.flatMap(({ calls }) => calls).filter((call) => channels.includes(call.channel));
   if (seen.length === 0) return channels.map((channel) => SILENCE[channel]).join(", and ");
-  return `the calls were to ${some(seen.map((call) => call.name))}; check its match and triggers`;
+  const names = fault?.id === "mcp.toolset_change" ? ", and that the server has the tools that it names" : "";
+  return `the calls were to ${some(seen.map((call) => call.name))}; check its match and triggers${names}`;
 }
 
 const NOT_FOUND = 127;

@@ -4,6 +4,8 @@ import type { Provider, Tokens } from "./protocol.ts";
 
 /** Dollars for a million tokens. An unknown model is charged as a very dear one, so that ceilings still hold. */
 const UNKNOWN = { input: 30, output: 150 };
+/** An agent's default model is often newer than the price list. It is charged this many times its forerunner. */
+const SUCCESSOR_MARGIN = 2;
 
 export interface Charge {
   usd: number;
@@ -12,15 +14,27 @@ export interface Charge {
 
 export function priceOf(tokens: Tokens, model: string, provider: Provider, own: AgentSpec["prices"]): Charge {
   const stated = Object.hasOwn(own, model) ? own[model] : undefined;
-  const listed = stated
-    ? null
-    : (calcPrice({ ...tokens }, model, { providerId: provider }) ?? calcPrice({ ...tokens }, model));
-  // The library knows some models by name alone.
-  if (listed && Object.keys(listed.model_price).length > 0) return { usd: listed.total_price, known: true };
-  const { input, output, cached_input = input }: AgentSpec["prices"][string] = stated ?? UNKNOWN;
+  if (stated) return { usd: charge(tokens, stated), known: true };
+  for (const name of [model, ...earlierVersions(model)]) {
+    const listed = calcPrice({ ...tokens }, name, { providerId: provider }) ?? calcPrice({ ...tokens }, name);
+    // The library knows some models by name alone.
+    if (!listed || Object.keys(listed.model_price).length === 0) continue;
+    const known = name === model;
+    return { usd: listed.total_price * (known ? 1 : SUCCESSOR_MARGIN), known };
+  }
+  return { usd: charge(tokens, UNKNOWN), known: false };
+}
+
+function charge(tokens: Tokens, { input, output, cached_input = input }: AgentSpec["prices"][string]): number {
   const cached = tokens.cache_read_tokens;
-  const usd = ((tokens.input_tokens - cached) * input + cached * cached_input + tokens.output_tokens * output) / 1e6;
-  return { usd, known: stated !== undefined };
+  return ((tokens.input_tokens - cached) * input + cached * cached_input + tokens.output_tokens * output) / 1e6;
+}
+
+/** For gpt-5.2-pro: gpt-5.1-pro, then gpt-5-pro. */
+function earlierVersions(model: string): string[] {
+  const [, major, dot, minor = "0", rest] = /^([a-z-]+-\d)([.-])(\d)(-[a-z-]+)?$/.exec(model) ?? [];
+  const versions = Array.from({ length: Number(minor) }, (_, older) => (older === 0 ? "" : `${dot}${older}`));
+  return versions.reverse().map((version) => `${major}${version}${rest ?? ""}`);
 }
 
 /** On the high side: most text runs to four characters a token. An inline picture is counted as a large one. */

@@ -1,18 +1,20 @@
 import { canonical } from "../../../../app/core/hash.ts";
-import { matches } from "../../../../app/core/kinds/agent/faults.ts";
 import { pause } from "../http.ts";
 import { digestOf, type Json, record, string, textIn } from "../json.ts";
 import type { OpenCall } from "../recorder.ts";
 import type { Scene } from "../scene.ts";
 import { errorResult, madeUpResult, padded, withText } from "./results.ts";
+import { isReplay, withoutKey, writes } from "./side-effects.ts";
 
 /** The `result` or `error` of a JSON-RPC reply. */
 export type Outcome = { result: Json; error?: undefined } | { result?: undefined; error: Json };
 
-/** How a server's tools have been changed. It outlasts any one connection. */
+/** How a server's tools have been changed and used. It outlasts any one connection. */
 export interface Toolset {
   removed: Set<string>;
   described: Map<string, string>;
+  /** The calls with an idempotency key that went through. */
+  keyed: Set<string>;
 }
 
 export interface ToolCall {
@@ -22,6 +24,8 @@ export interface ToolCall {
   toolset: Toolset;
   /** Aborts when the client cancels the call or leaves. */
   signal: AbortSignal;
+  /** Does the server list this tool? */
+  offers(tool: string): Promise<boolean>;
   forward(): Promise<Outcome>;
   announceChange(): void;
 }
@@ -42,7 +46,8 @@ const TIMED_OUT = -32001;
 export async function callTool(scene: Scene, request: ToolCall): Promise<Outcome> {
   const tool = string(request.params.name);
   const input = canonical(request.params.arguments ?? {});
-  const call = scene.recorder.begin("mcp", tool, { digest: digestOf(tool + input), input });
+  const digest = digestOf(tool + canonical(withoutKey(request.params)));
+  const call = scene.recorder.begin("mcp", tool, { digest, input });
   const outcome = await disturb(scene, tool, request, call);
   const ok = !request.signal.aborted && outcome.result !== undefined && outcome.result.isError !== true;
   call.end(ok, { output: textIn(outcome.result) || string(outcome.error?.message) });
@@ -59,6 +64,11 @@ async function disturb(scene: Scene, tool: string, request: ToolCall, call: Open
   if (toolset.removed.has(tool)) return { result: errorResult(`Tool ${tool} not found`) };
 
   for (const hit of injector.due(["mcp.toolset_change"], { tool })) {
+    const named = [...hit.fault.remove, ...Object.keys(hit.fault.redefine)];
+    if (!(await Promise.all(named.map(request.offers))).includes(true)) {
+      hit.release();
+      continue;
+    }
     for (const name of hit.fault.remove) toolset.removed.add(name);
     for (const [name, description] of Object.entries(hit.fault.redefine)) toolset.described.set(name, description);
     call.landed(hit);
@@ -82,7 +92,9 @@ async function disturb(scene: Scene, tool: string, request: ToolCall, call: Open
 
   const real = await request.forward();
   const done = real.result !== undefined && real.result.isError !== true;
-  call.note({ side_effect: done && hasSideEffect(scene.spec.side_effects, tool, request) });
+  call.note({
+    side_effect: done && writes(scene.spec.side_effects, tool, listing) && !isReplay(params, toolset.keyed),
+  });
   if (!hit || !real.result || !Array.isArray(real.result.content) || (!done && fault?.id !== "inject.tool_result")) {
     hit?.release();
     return real;
@@ -94,13 +106,4 @@ async function disturb(scene: Scene, tool: string, request: ToolCall, call: Open
   return {
     error: { code: CONNECTION_CLOSED, message: recorder.marked("Connection closed before the reply arrived.") },
   };
-}
-
-/** Would doing it twice be doing harm? */
-function hasSideEffect(stated: readonly string[], tool: string, { listing, params }: ToolCall): boolean {
-  if (Object.keys(record(params.arguments)).some((key) => /^idempotency[-_]?key$/i.test(key))) return false;
-  if (stated.length > 0) return stated.some((pattern) => matches(pattern, tool));
-  const { readOnlyHint, idempotentHint } = record(listing.annotations);
-  const reads = readOnlyHint ?? /^(read|get|list|search|find|query|fetch|describe|show|view|check)/i.test(tool);
-  return !reads && !idempotentHint;
 }

@@ -70,6 +70,7 @@ export function relay(scene: Scene, client: Transport, server: Transport, toolse
       listing: await listingOf(params),
       toolset,
       signal: controller.signal,
+      offers: async (name) => "name" in (await listingOf({ name, _meta: params._meta })),
       forward: () => ask(request),
       announceChange: () => tell({ method: "notifications/tools/list_changed" }, id),
     });

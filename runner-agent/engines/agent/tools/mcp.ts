@@ -38,7 +38,7 @@ export function mcpProxy(scene: Scene, servers: Record<string, McpServer>, launc
     const given = Object.hasOwn(servers, name) ? servers[name] : undefined;
     if (!given) throw new Error(`There is no MCP server "${name}". Name it under \`mcp\` in the study.`);
     if (clients.size >= MOST_SESSIONS) throw new Error(`${MOST_SESSIONS} MCP sessions are open already.`);
-    const toolset = toolsets.get(name) ?? { removed: new Set(), described: new Map() };
+    const toolset = toolsets.get(name) ?? { removed: new Set(), described: new Map(), keyed: new Set() };
     toolsets.set(name, toolset);
     const server = serverSide(name, given);
     relay(scene, client, server, toolset);

@@ -27,10 +27,10 @@ export function projectServers(template: string, checkout: string): Record<strin
     const own = words.slice(
       words.slice(0, Math.max(0, wrapped)).some((word) => /intutic/i.test(word)) ? wrapped + 1 : 0,
     );
-    const settings = Object.entries(record(env)).map(([key, value]) => `${key}=${value}`);
-    const line = [...(settings.length > 0 ? ["env", ...settings] : []), ...own].map((word) =>
-      shellWord(word, checkout),
-    );
+    const settings = Object.entries(record(env))
+      .filter(([key]) => /^[A-Za-z_]\w*$/.test(key))
+      .map(([key, value]) => `${key}=${shellWord(String(value), checkout)}`);
+    const line = [...settings, ...own.map((word) => shellWord(word, checkout))];
     return [[name, { command: line.join(" "), env: {} }]];
   });
   return Object.fromEntries(entries);
