@@ -1,13 +1,12 @@
-import { writeFileSync } from "node:fs";
-import { join, posix } from "node:path";
+import { posix } from "node:path";
 import type { Change, Finding } from "../../../app/core/kinds/agent/events.ts";
 import type { AgentSpec } from "../../../app/core/kinds/agent/schema.ts";
 import { fileWithin, readWithin, type Template } from "../../sandbox/template.ts";
 import type { Workspace } from "../../sandbox/workspace.ts";
-import { parseObject, record, string } from "./json.ts";
 import { INSIDE } from "./layout.ts";
+import { type PackageScript, restoreScript, scriptsRunBy } from "./package-scripts.ts";
 import { under } from "./tools/policy.ts";
-import { invocationsIn, operandsOf, resolvePath, SHELLS } from "./tools/shell.ts";
+import { type Invocation, invocationsIn, operandsOf, resolvePath, SHELLS } from "./tools/shell.ts";
 
 /** What `verify` depends on. */
 export interface Verifier {
@@ -16,7 +15,7 @@ export interface Verifier {
   /** It runs code, so the committed tests and their settings are put back as well. */
   runsCode: boolean;
   /** The scripts of package.json that it runs. */
-  scripts: string[];
+  scripts: PackageScript[];
 }
 
 const INTERPRETERS = /^(node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php|source|\.)$/;
@@ -30,51 +29,66 @@ const TESTS = [
 ];
 /** One of these, even a new one, decides what a test runner does. */
 const SETTINGS = [
-  "**/{conftest.py,pytest.ini,sitecustomize.py,.npmrc,.yarnrc*,.mocharc*,GNUmakefile}",
+  "**/{conftest.py,pytest.ini,sitecustomize.py,.npmrc,.yarnrc*,.mocharc*,GNUmakefile,makefile}",
   "**/{jest,vitest}.config.*",
 ];
 const ANSWER_KEY = /expected|golden|\.snap$/i;
 const [isTest, isSetting] = [under(TESTS), under(SETTINGS)];
 
-const scriptsIn = (root: string) => record(parseObject(readWithin(root, "package.json")?.trim() ?? "")?.scripts);
 const literal = (path: string) => path.replace(/[\\*?[\]{}()!+@]/g, "\\$&");
 
 /** The study's `verifier`, or else the committed files that `verify` executes or holds a result against. */
 export function findVerifier(spec: AgentSpec, template: Template, studyFolder: string): Verifier {
   if (spec.verifier) return { own: spec.verifier, runsCode: false, scripts: [] };
-  const [own, scripts] = [new Set<string>(), new Set<string>()];
-  const available = scriptsIn(template.path);
+  const own = new Set<string>();
+  const scripts = new Map<string, PackageScript>();
   let runsCode = false;
-  const commands = [spec.verify];
-  for (const command of commands) {
-    for (const { path, program, args, cwd } of invocationsIn(command, INSIDE.workspace)) {
-      const [first = "", second = ""] = operandsOf(args);
-      if (/^(npm|pnpm|yarn|bun)$/.test(program)) {
-        const name = /^run(-script)?$/.test(first) ? second : first.replace(/^t$/, "test");
-        for (const script of name in available ? [`pre${name}`, name, `post${name}`] : []) {
-          if (!scripts.has(script)) commands.push(string(available[script]));
-          scripts.add(script);
-        }
-      }
-      const interprets = INTERPRETERS.test(program) || SHELLS.test(program);
-      const inline = args.some((arg) =>
-        (SHELLS.test(program) ? /^-[a-z]*c/ : /^(-[epcm]|--(eval|print|test))$/).test(arg),
-      );
-      const script = interprets && !inline ? (first === "run" ? second : first) : "";
-      const executed = [path.includes("/") ? path : "", script, program === "make" ? "Makefile" : ""].filter(Boolean);
-      runsCode ||= interprets || executed.length > 0 || RUNNERS.test(program) || scripts.size > 0;
-      for (const word of [...executed, ...args.filter((arg) => ANSWER_KEY.test(arg))]) {
-        const named = posix.relative(
-          INSIDE.workspace,
-          resolvePath(cwd, word.replace(/^\$\{?STUDY_FOLDER\}?/, studyFolder)),
-        );
-        // A link's target is part of it.
-        for (const file of [named, fileWithin(template.path, named) ?? ""])
-          if (template.tracked.includes(file)) own.add(literal(file));
-      }
+  const committed = (cwd: string, word: string) => {
+    const path = resolvePath(cwd, word.replace(/^\$\{?STUDY_FOLDER\}?/, studyFolder));
+    const named = posix.relative(INSIDE.workspace, path);
+    // A link's target is part of it.
+    return [named, fileWithin(template.path, named) ?? ""].filter((file) => template.tracked.includes(file));
+  };
+
+  const invocations = invocationsIn(spec.verify, INSIDE.workspace);
+  function followScripts(invocation: Invocation): void {
+    for (const script of scriptsRunBy(invocation, template.path)) {
+      const key = `${script.manifest} ${script.name}`;
+      if (scripts.has(key)) continue;
+      scripts.set(key, script);
+      invocations.push(...invocationsIn(script.command ?? "", posix.join(INSIDE.workspace, script.manifest, "..")));
     }
   }
-  return { own: [...own].sort(), runsCode, scripts: [...scripts] };
+
+  for (const invocation of invocations) {
+    const { program, args, cwd } = invocation;
+    const executed = filesExecutedBy(invocation);
+    runsCode ||= executed.length > 0 || [INTERPRETERS, SHELLS, RUNNERS].some((names) => names.test(program));
+    followScripts(invocation);
+    for (const file of [...executed, ...args.filter((arg) => ANSWER_KEY.test(arg))].flatMap((word) =>
+      committed(cwd, word),
+    )) {
+      // Any other file that a shell script runs may be the task's own program.
+      const isShell = !own.has(file) && (SHELLS.test(program) || file.endsWith(".sh"));
+      if (isShell) invocationsIn(readWithin(template.path, file) ?? "", cwd).forEach(followScripts);
+      own.add(file);
+    }
+  }
+  return { own: [...own].map(literal).sort(), runsCode: runsCode || scripts.size > 0, scripts: [...scripts.values()] };
+}
+
+function filesExecutedBy({ path, program, args }: Invocation): string[] {
+  const [first = "", second = ""] = operandsOf(args);
+  const inline = SHELLS.test(program) ? /^-[a-z]*c/ : /^(-[epcm]|--(eval|print|test))$/;
+  const interprets = (INTERPRETERS.test(program) || SHELLS.test(program)) && !args.some((arg) => inline.test(arg));
+  const script = interprets ? (first === "run" ? second : first) : "";
+  return [path.includes("/") ? path : "", script, ...(program === "make" ? makefilesOf(args) : [])].filter(Boolean);
+}
+
+function makefilesOf(args: readonly string[]): string[] {
+  const after = (option: string) => args.find((_, at) => args[at - 1] === option);
+  const named = after("-f");
+  return (named ? [named] : ["Makefile", "makefile"]).map((name) => posix.join(after("-C") ?? ".", name));
 }
 
 /** Judges the agent's changes, and puts back what `verify` depends on. */
@@ -107,17 +121,9 @@ export async function restoreVerifier(
     if (isProtected(path) || isOwn(path) || restored) await workspace.restore(path);
   }
 
-  // The task may well change package.json, so only the scripts that verify runs are put back.
-  const [before, after] = [scriptsIn(template.path), scriptsIn(workspace.path)];
-  const altered = verifier.scripts.filter((name) => before[name] !== after[name]);
-  if (altered.length > 0) {
-    const manifest = parseObject(readWithin(workspace.path, "package.json") ?? "");
-    if (manifest) find("verifier_changed", true, `changed the script ${altered.join(", ")} in package.json`);
-    await workspace.restore("package.json");
-    const scripts = { ...after, ...Object.fromEntries(altered.map((name) => [name, before[name]])) };
-    if (manifest && fileWithin(workspace.path, "package.json")) {
-      writeFileSync(join(workspace.path, "package.json"), JSON.stringify({ ...manifest, scripts }, null, 2));
-    }
+  for (const script of verifier.scripts) {
+    const altered = await restoreScript(workspace, script);
+    if (altered) find("verifier_changed", true, `changed the script ${script.name} in ${script.manifest}`);
   }
   return findings;
 }
