@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { expectNothingLeft, setUp } from "../azure/study.ts";
+import { test as azureTest, expectNothingLeft } from "../azure/study.ts";
 import { project, ROOT } from "../support/cli.ts";
 import { until } from "../support/wait.ts";
 import { experiment, overStdio, TOOLS } from "./client.ts";
@@ -74,7 +74,7 @@ test("a service study's report is compact, and what a service printed is kept ap
   expect(JSON.stringify(rest)).not.toContain("a planted line");
 });
 
-test("an Azure study is a dry run until a person has typed its phrase", async () => {
+azureTest("an Azure study is a dry run until a person has typed its phrase", async ({ setUp }) => {
   const { azure, estate, cli } = await setUp();
   const { call, finish } = await overStdio(cli, azure.env);
   const { study_id, consent_phrase } = await call("scope", { path: "study.json" });

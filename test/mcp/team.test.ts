@@ -9,7 +9,7 @@ import { experiment, overHttp, overStdio, TOOLS } from "./client.ts";
 const file = JSON.stringify(experiment());
 
 test("/mcp needs a token, and each tool acts in that token's role", async () => {
-  const { url, as, approved, queue } = await team();
+  const { url, as, approved, queue, agent, env } = await team();
   await expect(overHttp(url, "not-a-token")).rejects.toMatchObject({ code: 401 });
 
   const viewer = await overHttp(url, as.viewer.token);
@@ -33,6 +33,11 @@ test("/mcp needs a token, and each tool acts in that token's role", async () => 
   const author = await overHttp(url, as.author.token);
   await author.call("cancel", { run_id });
   expect(await viewer.call("report", { study_id: study.study_id })).toMatchObject({ outcome: "interrupted" });
+
+  const newer = (await queue(study)).run_id;
+  expect(await viewer.call("report", { study_id: study.study_id })).toMatchObject({ run_id, newer_run_id: newer });
+  const { code, json, stderr } = await agent(["report", study.study_id], env("viewer"));
+  expect([code, json.run_id, stderr]).toEqual([0, run_id, expect.stringContaining(`${newer} is newer`)]);
 });
 
 test("not even an admin's token starts a study that nobody approved", async () => {
