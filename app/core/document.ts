@@ -8,6 +8,7 @@ import {
   isSeq,
   LineCounter,
   Parser,
+  visit,
   type Document as Yaml,
 } from "yaml";
 import { messageOf, Refusal } from "./errors.ts";
@@ -22,6 +23,8 @@ export interface Document {
   value: unknown;
   /** The same value, with an `Exact` for each number that JSON would change. */
   exact?(): unknown;
+  /** The same value, with the text that was written for each number or boolean that would print otherwise, like `1.10`. */
+  spelt?(): unknown;
   /** A validation error that points at `path`, or at its nearest ancestor in the file. */
   refuse(path: Path, message: string, type?: string): Refusal;
 }
@@ -66,6 +69,7 @@ export function parseDocument(raw: string, options: ParseOptions = {}): Document
   return {
     value,
     exact: () => (exact ??= markExact(yaml) ? toValue(yaml, fail) : value),
+    spelt: () => toValue(respelt(yaml), fail),
     refuse: (path, message, type = "invalid-study") =>
       new Refusal({
         stage: "validation",
@@ -149,6 +153,17 @@ function toValue(yaml: Yaml, fail: Fail): unknown {
     if (messageOf(error).startsWith("Excessive alias count")) throw overgrown();
     throw fail("syntax-error", messageOf(error), 0);
   }
+}
+
+function respelt(yaml: Yaml): Yaml {
+  const copy = yaml.clone();
+  visit(copy, {
+    Scalar(key, node) {
+      const parsed = typeof node.value === "number" || typeof node.value === "boolean";
+      if (parsed && key !== "key" && node.source !== String(node.value)) node.value = node.source;
+    },
+  });
+  return copy;
 }
 
 function explain(message: string, text: string, offset: number): string {

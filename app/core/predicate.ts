@@ -22,7 +22,7 @@ export interface Predicate {
 
 const SPELLINGS: Record<string, Operator> = { "≥": ">=", "≤": "<=", "≠": "!=", "=": "==" };
 const SHAPE = /^([\p{L}_][\p{L}\p{N}_.-]*)\s*(>=|<=|==|!=|[<>=≥≤≠])\s*(\S.*)$/u;
-const NUMBER = /^(-?(?:\d+(?:\.\d+)?|\.\d+)(?:e[+-]?\d{1,2})?)\s*%?$/i;
+const NUMBER = /^(-?(?:\d+(?:\.\d+)?|\.\d+)(?:e[+-]?\d{1,2})?)\s*(?:%|\/\s*s|rps)?$/i;
 
 export function parsePredicate(text: string): Predicate | null {
   const [, signal, written = "", amount = ""] = SHAPE.exec(text.trim()) ?? [];
@@ -34,7 +34,7 @@ export function parsePredicate(text: string): Predicate | null {
 }
 
 export const Predicate = z
-  .string()
+  .string('expected one line of text, such as "successRate >= 99.5", with no colon')
   .max(200)
   .transform((text, context): Predicate => {
     const predicate = parsePredicate(text);

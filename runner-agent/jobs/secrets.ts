@@ -40,7 +40,9 @@ export function resolveSecrets(
 /** A file that has gone leaves its secrets unset, and the engine says which. */
 function readDocument(path: string, text: string | undefined, version: ParseOptions["version"]): unknown {
   try {
-    return parseDocument(text ?? readFileSync(path, "utf8"), { version, uniqueKeys: false }).value;
+    const document = parseDocument(text ?? readFileSync(path, "utf8"), { version, uniqueKeys: false });
+    // The password 0123 is not the number 123, unless the file is to be read as Python's tools read it.
+    return version === "1.1" ? document.value : document.spelt?.();
   } catch {
     return undefined;
   }

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { study } from "./study.ts";
+import { shop, study } from "./study.ts";
 
 const LEAK = `
 import { writeFileSync } from "node:fs";
@@ -50,4 +50,12 @@ test("secrets reach the commands whole, and are absent from the plan, events, da
   expect(everything).toContain("postgres://shop:");
   for (const part of ["Xr5", "Zq8xT", "Yw7vS", "Pp3nB", "Mm2cV", "Kk4jH"])
     expect(everything.includes(`-${part}`) || everything.includes(` ${part}`), part).toBe(false);
+});
+
+test("a literal password of digits reaches the service as it was written", async () => {
+  const folder = shop({ env: { DB_PASSWORD: "PIN" }, shop: { command: 'echo "$DB_PASSWORD" > given; exit 1' } });
+  folder.write("study.json", folder.read("study.json").replace('"PIN"', "0042424242"));
+  await folder.begin().done;
+  expect(folder.read("given")).toBe("0042424242\n");
+  expect(folder.read("events.ndjson")).not.toContain("42424242");
 });

@@ -2,11 +2,12 @@ import * as z from "zod";
 import { Duration } from "../../units.ts";
 
 const DAY = 864e5;
+const EMPTY = 'this has no value. Give it one, or write "" for empty text';
 
 /** YAML reads `8080` and `true` as other things than text, and people mean text. */
 export const Text = z
   .union([z.string(), z.number(), z.boolean()], {
-    error: ({ input }) => (input === undefined ? undefined : "expected text"),
+    error: ({ input }) => (input === undefined ? undefined : input === null ? EMPTY : "expected text"),
   })
   .transform(String);
 
@@ -20,7 +21,11 @@ export const Name = z
 
 export const VariableName = z.string().regex(/^[A-Za-z_][\w.-]*$/, "expected the name of an environment variable");
 
-export const Env = z.record(VariableName, Text).default({});
+export const Env = z
+  .record(VariableName, Text, {
+    error: ({ code }) => (code === "invalid_type" ? "expected a map, such as {NAME: value}" : undefined),
+  })
+  .default({});
 
 /** Timers cannot wait much longer than three weeks, and no window should. */
 export const Wait = Duration.refine((ms) => ms <= 7 * DAY, "expected at most 7d");

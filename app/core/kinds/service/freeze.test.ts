@@ -44,6 +44,31 @@ name: checkout
   expect((await scoped(STUDY.replace("400ms", "401ms"))).plan_hash).not.toBe(plan_hash);
 });
 
+test("a number or boolean keeps its spelling where it is text, and nowhere else", async () => {
+  const { plan } = await scoped(`name: spelling
+vars: { version: 1.10, share: 0.50 }
+services:
+  app: { command: "run \${vars.version}", env: &env { ZIP: 007, ID: 12345678901234567890, DEBUG: True } }
+  other: { command: run, env: { <<: *env } }
+load:
+  rate: 1e2
+  requests: { url: "http://127.0.0.1:1/", weight: "\${vars.share}", headers: { v: 2.0 }, body: { env: { price: 1.50 } } }
+steady_state: throughput >= 90/s
+faults: { service: app, type: kill }
+checks: ./check.sh
+accept_weak_exposure: False
+`);
+  const env = { ZIP: "007", ID: "12345678901234567890", DEBUG: "True" };
+  expect(plan.spec).toMatchObject({
+    vars: { version: "1.10" },
+    services: [{ env }, { env }],
+    load: { rate: 100, requests: [{ weight: 0.5, headers: { v: "2.0" }, body: { env: { price: 1.5 } } }] },
+    steady_state: [{ threshold: 90 }],
+    checks: [{ command: "./check.sh" }],
+    accept_weak_exposure: false,
+  });
+});
+
 test("accents in a name hash alike however they are encoded", async () => {
   const [composed, decomposed] = await Promise.all(
     ["NFC", "NFD"].map((form) => changed({ name: "café".normalize(form) })),
@@ -63,6 +88,12 @@ test.each([
   [{ faults: ["kill", "pause"].map((type) => ({ type, service: "app" })) }, /at the same time/],
   [{ steady_state: "sucessRate >= 99" }, /Did you mean "successRate"/],
   [{ steady_state: "successRate >= 0.99" }, /in percent.*Did you mean 99\?/],
+  [{ steady_state: { successRate: ">= 99" } }, /with no colon/],
+  [{ proxies: { cache: { upstream: "redis://127.0.0.1:6379" } } }, /expected host:port/],
+  [{ proxies: { cache: { upstream: "127.0.0.1:99999" } } }, /expected host:port/],
+  [{ load: { url: "http://127.0.0.1:1/", body: { id: 2 ** 60 } } }, /too long to be sent exactly/],
+  [app({ env: ["A=b"] }), /expected a map/],
+  [app({ env: { A: null } }), /has no value/],
   [{ steady_state: "p95 <= 250" }, /needs a unit/],
   [{ steady_state: "burnRate < 2" }, /needs an objective/],
   [{ load: { command: "k6 run a.js" } }, /comes from the built-in load/],

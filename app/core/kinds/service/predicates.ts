@@ -60,7 +60,8 @@ export function judgeBuiltIn(
   const value = loadSignals(tally, slo)[predicate.signal as LoadSignal];
   const undecided = { predicate: formatPredicate(predicate), status: "undecided" as const, value };
   if (fellBehind(tally)) {
-    const detail = `the load generator fell behind, and left ${plural(tally.dropped, "request")} unsent (lower load.rate, or use a quieter machine)`;
+    const how = tally.dropped > 0 ? `left ${plural(tally.dropped, "request")} unsent` : "sent its requests late";
+    const detail = `the load generator fell behind, and ${how} (lower load.rate, or use a quieter machine)`;
     return { ...undecided, detail };
   }
   if (value === null) return { ...undecided, detail: "no request ended" };

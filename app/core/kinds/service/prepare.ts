@@ -3,6 +3,7 @@ import { type Document, isRecord, type Path } from "../../document.ts";
 import { Refusal } from "../../errors.ts";
 import { literalSecrets, withoutLiterals } from "./literals.ts";
 import { isCommand, mapValues, referencesIn, replaceReferences } from "./references.ts";
+import { asWritten } from "./spelling.ts";
 
 const LISTS = ["setup", "faults", "checks"];
 /** Past this, variables have been used to blow a small file up. */
@@ -18,7 +19,7 @@ function tidyTop(file: Record<string, unknown>): Record<string, unknown> {
 
 /** Takes literal secrets out of a file and fills its variables in, except in commands, where the runner quotes them. */
 export function prepare(document: Document, given: Record<string, string>) {
-  const file = mapValues(tidyTop(document.value as Record<string, unknown>), (leaf, path) => {
+  const file = mapValues(tidyTop(asWritten(document)), (leaf, path) => {
     const kept = withoutLiterals(String(leaf), path);
     return kept === String(leaf) ? leaf : kept;
   }) as Record<string, unknown>;

@@ -61,13 +61,20 @@ export function checkReferences(document: Document, file: ServiceFile): string[]
   return secrets;
 }
 
+/** What holds a reference is checked by the runner, once it has a value. */
+function isAddress(upstream: string): boolean {
+  if (upstream.includes("://")) return /^(https?:|\$\{)/i.test(upstream);
+  const port = Number(/:(\d+)$/.exec(upstream)?.[1]);
+  return upstream.includes("${") || (port >= 1 && port <= 65_535);
+}
+
 export function checkProxies(document: Document, { proxies }: ServiceFile): void {
   for (const [name, { upstream, remote, token }] of Object.entries(proxies)) {
     const refuse = (key: string, message: string) => document.refuse(["proxies", name, key], message);
     if (!upstream && !remote) throw refuse("upstream", "this key is required: host:port, or ${services.NAME.address}.");
     if (token && !remote) throw refuse("token", "only a remote proxy takes a token.");
-    if (upstream && !/\$\{|:\d+$|^https?:\/\//i.test(upstream))
-      throw refuse("upstream", `expected host:port, such as 127.0.0.1:6379.`);
+    if (upstream && !isAddress(upstream))
+      throw refuse("upstream", "expected host:port, such as 127.0.0.1:6379, or an http(s) URL.");
     if (upstream?.includes(`\${proxies.${name}.`)) throw refuse("upstream", "a proxy cannot be its own upstream.");
   }
 }

@@ -63,10 +63,17 @@ const request = {
 
 const RATE = "expected requests a second, above 0 and at most 100000";
 
+const WEIGHT = "expected a number above 0";
+
+const Weight = z.preprocess(
+  (value) => (typeof value === "string" ? Number(value) : value),
+  z.number(WEIGHT).positive(WEIGHT),
+);
+
 const Load = z.strictObject({
   url: Url.optional(),
   ...request,
-  requests: listOf(z.strictObject({ url: Url, ...request, weight: z.number().positive().default(1) })).optional(),
+  requests: listOf(z.strictObject({ url: Url, ...request, weight: Weight.default(1) })).optional(),
   rate: z
     .preprocess(
       (value) => (typeof value === "string" ? Number(value.replace(/\s*(\/\s*s|rps)$/, "")) : value),
@@ -140,9 +147,9 @@ export const ServiceFile = z.strictObject({
       recovery: Span.default(10_000),
     })
     .prefault({}),
-  checks: listOf(Check).default([]),
+  checks: listOf(z.preprocess((check) => (typeof check === "string" ? { command: check } : check), Check)).default([]),
   repeat: whole(1, 1000).default(1),
-  accept_weak_exposure: z.boolean().default(false),
+  accept_weak_exposure: z.boolean("expected true or false").default(false),
   search: Search.optional(),
   ...placement,
 });
