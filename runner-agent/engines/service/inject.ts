@@ -45,7 +45,6 @@ export class Injection {
     try {
       for (const moment of moments.sort((a, b) => a - b)) {
         if (await run.wait(start + moment - run.now(), cut.signal)) break;
-        const began = run.now();
         if (spans.some(([, to]) => to === moment)) meter.settle();
         this.lift((fault) => liftsAt(fault, inject) === moment && !lingers(fault));
         for (const [index, fault] of faults.filter(([, { at }]) => at === moment)) {
@@ -55,7 +54,8 @@ export class Injection {
         if (span) windows.push(meter.open("inject", span[1] - span[0], this.watch()));
         // A fault is judged from when it begins, but its time on counts only from when it has taken effect.
         await run.during(Promise.all([...this.on.values()].map(({ armed }) => armed.settled)));
-        start += run.now() - began;
+        // Nor does a timer that fired late shorten it: the exposure gate counted on every request.
+        start = run.now() - moment;
       }
       this.over = true;
       if (cut.signal.aborted) meter.settle();
