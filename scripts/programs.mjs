@@ -13,6 +13,8 @@ export const PROGRAMS = {
   curl: { debian: ["curl"], suites: "agent egress" },
   "redis-server": { debian: ["redis-server"], suites: "the Redis example" },
   initdb: { debian: ["postgresql"], suites: "the PostgreSQL examples" },
+  // Debian's package would start a server on every interface.
+  prometheus: { conda: "prometheus", suites: "Prometheus signals" },
   bwrap: { debian: ["bubblewrap"], suites: "sandboxes, runners and agent studies" },
   podman: { debian: ["podman", "runc"], suites: "container sandboxes" },
   chromium: { debian: ["chromium"], suites: "the console in a browser" },

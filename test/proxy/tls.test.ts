@@ -1,22 +1,15 @@
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { createServer, get } from "node:https";
-import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { describe, expect, it } from "vitest";
-import { project } from "../support/cli.ts";
+import { certificate } from "../support/certificate.ts";
 import { has } from "../support/programs.ts";
 import { hosted, proxyServer, proxyTo } from "./support.ts";
 
 async function secureSite() {
-  const { dir } = project();
-  const [key, cert] = [join(dir, "key.pem"), join(dir, "cert.pem")];
-  const request = "req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=localhost -addext subjectAltName=DNS:localhost";
-  execFileSync("openssl", [...request.split(" "), "-keyout", key, "-out", cert], { stdio: "ignore" });
-  const server = createServer(
-    { key: readFileSync(key), cert: readFileSync(cert) },
-    ({ socket, headers, url }, response) =>
-      response.end(url === "/large" ? Buffer.alloc(8e6) : `${socket.servername} ${headers.host}`),
+  const { file: cert, tls } = certificate();
+  const server = createServer(tls, ({ socket, headers, url }, response) =>
+    response.end(url === "/large" ? Buffer.alloc(8e6) : `${socket.servername} ${headers.host}`),
   );
   return { cert, authority: (await hosted(server)).replace("127.0.0.1", "localhost") };
 }

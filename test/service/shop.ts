@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 
-const program = (name) => readFileSync(new URL(`programs/${name}`, import.meta.url), "utf8");
+export const program = (name) => readFileSync(new URL(`programs/${name}`, import.meta.url), "utf8");
 
 export const PROGRAMS = { "shop.mjs": program("shop.mjs"), "store.mjs": program("store.mjs") };
 

@@ -1,4 +1,5 @@
 import { randomInt } from "node:crypto";
+import { readFile } from "node:fs/promises";
 import { connect, createServer } from "node:net";
 
 export const LOOPBACK = "127.0.0.1";
@@ -30,4 +31,12 @@ export function accepts(port: number): Promise<boolean> {
     };
     socket.on("connect", settle(true)).on("error", settle(false)).on("timeout", settle(false));
   });
+}
+
+/** Asks the kernel's table, since a probing datagram would reach the service. False where there is none, as on macOS. */
+export async function isBoundToUdp(port: number): Promise<boolean> {
+  const tables = await Promise.all(
+    ["udp", "udp6"].map((name) => readFile(`/proc/net/${name}`, "utf8").catch(() => "")),
+  );
+  return [...tables.join("").matchAll(/^ *\d+: \w+:(\w+)/gm)].some(([, hex = ""]) => Number.parseInt(hex, 16) === port);
 }

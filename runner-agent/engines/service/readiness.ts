@@ -2,7 +2,7 @@ import { messageOf } from "../../../app/core/errors.ts";
 import type { Service } from "../../../app/core/kinds/service/spec.ts";
 import type { Child } from "../../process/child.ts";
 import { get } from "./get.ts";
-import { accepts } from "./ports.ts";
+import { accepts, isBoundToUdp } from "./ports.ts";
 import { howItEnded, type Run } from "./run.ts";
 import type { Address } from "./values.ts";
 
@@ -20,8 +20,13 @@ export function readinessProbe(
 ): Probe {
   if (ready === false) return async () => null;
   if (ready === "port") {
+    const udp = run.spec.proxies.some(
+      ({ protocol, upstream = "" }) => protocol === "udp" && run.values.text(upstream).endsWith(`:${port}`),
+    );
     return async () =>
-      (await accepts(port)) ? null : `nothing listens on ${address}. Make it listen on $PORT, or set port or ready`;
+      (await accepts(port)) || (udp && (await isBoundToUdp(port)))
+        ? null
+        : `nothing listens on ${address}. Make it listen on $PORT, or set port or ready`;
   }
   if (typeof ready === "string") {
     const url = run.target(ready.startsWith("/") ? `http://${address}${ready}` : ready);

@@ -46,6 +46,12 @@ function parse(body: string): unknown {
   }
 }
 
+/** Prometheus puts the cause under `error`, after an envelope that would fill the excerpt. */
+function complaint(body: string): string {
+  const [, cause] = /"error": *"((?:[^"\\]|\\.){1,300})"/.exec(body) ?? [];
+  return cause?.replaceAll('\\"', '"') ?? excerpt(body);
+}
+
 export function readerFor(
   run: Run,
   name: string,
@@ -79,7 +85,7 @@ export function readerFor(
     const answer = await get(url.href, headers, timeout, stop);
     // An error quotes the start of the body, and half a secret would no longer be recognised.
     const quotable = () => run.context.redact(answer.body.slice(0, 10_000));
-    if (answer.status >= 300) throw new Error(`HTTP ${answer.status}: ${excerpt(quotable())}`);
+    if (answer.status >= 300) throw new Error(`HTTP ${answer.status}: ${complaint(quotable())}`);
     if (!prometheus && http?.path === undefined) return toNumber(quotable());
     const json = parse(/^\s*[[{]/.test(answer.body) ? answer.body : quotable());
     return prometheus ? prometheusValue(json) : toNumber(pick(json, http?.path ?? ""));
