@@ -13,10 +13,9 @@ export function importImage(folder) {
     CONTAINERS_STORAGE_CONF: join(folder, "storage.conf"),
   };
   writeFileSync(env.CONTAINERS_CONF, '[engine]\nruntime = "runc"\n');
-  writeFileSync(
-    env.CONTAINERS_STORAGE_CONF,
-    `[storage]\ndriver = "overlay"\ngraphroot = "${folder}/graph"\nrunroot = "${folder}/run"\n`,
-  );
+  const storage = `[storage]\ndriver = "overlay"\ngraphroot = "${folder}/graph"\nrunroot = "${folder}/run"\n`;
+  // Podman otherwise mounts its store over itself, and a killed one leaves that mount behind.
+  writeFileSync(env.CONTAINERS_STORAGE_CONF, `${storage}[storage.options.overlay]\nskip_mount_home = "true"\n`);
   const programs = {
     "/bin/sh": "/bin/sh",
     "/bin/sleep": findProgram("sleep"),
