@@ -11,8 +11,7 @@ const common = {
   bundle: true,
   platform: "node",
   target: "node20",
-  minifySyntax: true,
-  minifyWhitespace: true,
+  minify: true,
   lineLimit: 500,
   logLevel: "warning",
   // A native addon, and a library that finds its own files at run time.
@@ -28,6 +27,27 @@ const englishOnly = {
     })),
 };
 
+/** Large, and needed by few studies. Each is a file of its own, so that other commands do not read it. */
+const APART = ["undici", "unbash", "@peculiar/x509", "@pydantic/genai-prices"];
+const fileOf = (library) => library.replace(/.*\//, "");
+
+const keepApart = {
+  name: "keep-apart",
+  setup: (bundler) =>
+    bundler.onResolve({ filter: new RegExp(`^(${APART.join("|")})$`) }, ({ path }) => ({
+      path: `./${fileOf(path)}.js`,
+      external: true,
+    })),
+};
+
+const libraries = () =>
+  build({
+    ...common,
+    entryPoints: APART.map((name) => ({ in: name, out: fileOf(name) })),
+    outdir: "dist",
+    format: "cjs",
+  });
+
 /** The CLI as one function, which `launch.ts` compiles. A module in it runs only when a command imports it. */
 async function program() {
   const { outputFiles } = await build({
@@ -35,7 +55,7 @@ async function program() {
     entryPoints: ["runner-agent/cli/main.ts"],
     format: "cjs",
     write: false,
-    plugins: [englishOnly],
+    plugins: [englishOnly, keepApart],
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "__url" },
     banner: { js: '(function(require,__filename){"use strict";const __url=require("url").pathToFileURL(__filename);' },
@@ -72,7 +92,7 @@ function standalone() {
 export default async function bundle() {
   rmSync(`${root}dist`, { recursive: true, force: true });
   mkdirSync(`${root}dist`);
-  await Promise.all([program(), standalone()]);
+  await Promise.all([program(), libraries(), standalone()]);
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) await bundle();

@@ -37,5 +37,6 @@ function writeCache(): void {
 const filename = join(__dirname, "program.js");
 const cachedData = readCache();
 const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData });
-if (!cachedData || script.cachedDataRejected) process.once("exit", writeCache);
+// Now and then it is written again, to gain the functions that another kind of study has called.
+if (!cachedData || script.cachedDataRejected || Math.random() < 1 / 16) process.once("exit", writeCache);
 script.runInThisContext()(require, __filename);

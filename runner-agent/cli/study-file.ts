@@ -50,7 +50,7 @@ export async function gather(file: OpenedFile, input: Omit<GatherInput, "documen
 }
 
 async function download(url: string, flags: Flags): Promise<string> {
-  const { Agent, fetch } = (await import("undici")).default;
+  const { Agent, fetch } = await import("undici");
   const dispatcher = new Agent({ connect: { rejectUnauthorized: flags.verifyTls !== false } });
   const headers = await (await import("../engines/experiment/settings.ts")).sourceHeaders(url, flags);
   try {
