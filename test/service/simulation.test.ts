@@ -77,6 +77,12 @@ test("a service that fails only after some seconds is not let off by short trial
   expect(brackets(report, 100)).toBe(true);
 });
 
+test("a value that broke once and then held is named", () => {
+  let hiccups = 20;
+  const report = searchOf(({ value }) => (value > 700 || (value > 100 && hiccups-- > 0) ? null : 2));
+  expect(report.warnings).toEqual([{ code: "inconsistent-trials", message: expect.stringContaining("at 141 ms") }]);
+});
+
 test("one hiccup is not taken for the edge", () => {
   let hiccups = 20;
   expect(

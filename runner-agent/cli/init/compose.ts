@@ -1,3 +1,4 @@
+import { expand } from "../../process/variables.ts";
 import { type Project, recordOf, type Variable } from "./project.ts";
 
 export interface Container {
@@ -8,13 +9,6 @@ export interface Container {
   /** From a port inside it to the one on this machine. */
   published: Map<number, number>;
   variables: Variable[];
-}
-
-/** `${NAME}`, `${NAME:-default}` and `$NAME`, as Compose and dotenv-expand fill them. What is unknown stays. */
-export function expand(text: string, variables: readonly Variable[]): string {
-  return text.replace(/\$\{(\w+)(?::?-([^}]*)|:?\?[^}]*)?\}|\$(\w+)/g, (whole, braced, fallback, bare) => {
-    return variables.findLast(({ name }) => name === (braced ?? bare))?.value || (fallback ?? whole);
-  });
 }
 
 function publishedPort(entry: unknown, fill: (value: unknown) => string): [number, number][] {
@@ -30,7 +24,8 @@ function publishedPort(entry: unknown, fill: (value: unknown) => string): [numbe
 
 export function containersOf({ compose, variables }: Project): Container[] {
   if (!compose) return [];
-  const fill = (value: unknown) => expand(String(value ?? ""), variables);
+  const known = Object.fromEntries(variables.map(({ name, value }) => [name, value]));
+  const fill = (value: unknown) => expand(String(value ?? ""), known);
   return Object.entries(compose.services).map(([name, service]) => {
     const { image, build, ports, environment } = recordOf(service);
     const pairs = Array.isArray(environment)

@@ -1,4 +1,4 @@
-import { type Container, containersOf, expand } from "./compose.ts";
+import { type Container, containersOf } from "./compose.ts";
 import { type Dependency, Inventory, isLoopback } from "./inventory.ts";
 import type { Project, Variable } from "./project.ts";
 import { isApi, SERVERS, SORTS } from "./sorts.ts";
@@ -21,8 +21,7 @@ interface Search {
   inventory: Inventory;
 }
 
-function fromUrl({ name, value, from }: Variable, { project, variables, inventory }: Search): void {
-  const url = expand(value, project.variables);
+function fromUrl({ name, value: url, from }: Variable, { project, variables, inventory }: Search): void {
   const [, scheme = "", login, host = "", port, rest = ""] = URL_PARTS.exec(url) ?? [];
   const sort = SORTS.find((each) => each.scheme.test(scheme));
   const own = isLoopback(host) && port !== undefined && port === variables.get("PORT")?.value;
@@ -35,8 +34,6 @@ function fromUrl({ name, value, from }: Variable, { project, variables, inventor
   const { env, reroute } = inventory.add({ sort, host, port: Number(port ?? sort.port) }, name, from);
   if (project.envFiles.includes(from)) {
     reroute.push(name);
-    if (value.includes("${"))
-      notes.push(`${name} in ${from} is built from other variables. Write it out in full there.`);
   } else if (!login && PLAIN_PATH.test(rest)) {
     env[name] = `${isApi(sort) ? "http" : url.split("://", 1)[0]}://{address}${rest}`;
   } else {

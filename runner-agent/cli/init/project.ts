@@ -3,6 +3,7 @@ import { basename, join } from "node:path";
 import { parse as parseDotenv } from "dotenv";
 import { isRecord, parseDocument } from "../../../app/core/document.ts";
 import { messageOf } from "../../../app/core/errors.ts";
+import { expandAll } from "../../process/variables.ts";
 
 /** In rising order of precedence. A production file is never read. */
 const ENV_FILES = [".env", ".env.development", ".env.local", ".env.development.local"];
@@ -48,9 +49,11 @@ export function readProject(folder: string): Project {
   };
 
   const envFiles = ENV_FILES.filter(has);
-  const variables = (envFiles.length > 0 ? envFiles : ENV_TEMPLATES.filter(has)).flatMap((from) =>
+  const written = (envFiles.length > 0 ? envFiles : ENV_TEMPLATES.filter(has)).flatMap((from) =>
     Object.entries(parseDotenv(text(from))).map(([name, value]) => ({ name, value, from })),
   );
+  const filled = expandAll(Object.fromEntries(written.map(({ name, value }) => [name, value])));
+  const variables = written.map(({ name, from }) => ({ name, value: filled[name] ?? "", from }));
   const composeFile = COMPOSE_FILES.find(has);
   const manifest = data("package.json");
   const scripts = recordOf(manifest.scripts);

@@ -32,6 +32,19 @@ test("files are read as people save them, the later one wins, and secrets are co
   expect(read(files)).toEqual({ env: { A: "2", API_KEY: "a long key", PASSIVE: "true" }, concealed: ["a long key"] });
 });
 
+test("a value that is built from others is filled in, and any other $ stays", () => {
+  const lines = [
+    "LOGIN=app:${PIN}",
+    "URL=redis://${LOGIN}@$DB_HOST:${DB_PORT:-6379}/0",
+    "DB_HOST=db",
+    "LEVEL=${LEVEL:-info}",
+    "HASH=$2a$10$_xy",
+  ];
+  const { env, concealed } = read({ ".env": lines.join("\n") }, { URL: "127.0.0.1:9" }, { PIN: "hush", _xy: "no" });
+  expect(env).toMatchObject({ URL: "redis://app:hush@127.0.0.1:9/0", LEVEL: "info", HASH: "$2a$10$_xy" });
+  expect(concealed).toContain("hush");
+});
+
 test("what cannot be rerouted is refused without showing its value", () => {
   expect(() => read({}, { URL: "h:1" })).toThrow(/URL is rerouted but not set/);
   expect(() => read({}, { URL: "h:1" }, { URL: "mongodb://u:hush@a:1,b:2/x" })).toThrow(

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { parse } from "dotenv";
 import { messageOf, Refusal } from "../../../app/core/errors.ts";
 import { looksSecret } from "../../jobs/secrets.ts";
+import { expandAll } from "../../process/variables.ts";
 import type { UndoContext } from "../engine.ts";
 
 export interface Rerouting {
@@ -10,6 +11,8 @@ export interface Rerouting {
   files: readonly string[];
   /** For each variable, the `host:port` to put in its URL, or `http://host:port` where the proxy does the TLS. */
   reroute: Record<string, string>;
+  /** What the study itself sets, which the files' references must see. */
+  given?: Record<string, string>;
 }
 
 /** Scheme, login and the one host of a URL, by hand: `new URL` would re-encode the rest, and refuses `jdbc:`. */
@@ -28,10 +31,11 @@ function readFile(folder: string, file: string): Record<string, string> {
 
 /** A service's variables from its dotenv files, with URLs pointed at proxies. Logins stay out of the study and the plan. */
 export function reroutedEnv(
-  { files, reroute }: Rerouting,
+  { files, reroute, given }: Rerouting,
   context: Pick<UndoContext, "folder" | "env" | "conceal">,
 ): Record<string, string> {
-  const env: Record<string, string> = Object.assign({}, ...files.map((file) => readFile(context.folder, file)));
+  const written = Object.assign({}, ...files.map((file) => readFile(context.folder, file)));
+  const env = expandAll(written, context.env, given);
   for (const [name, address] of Object.entries(reroute)) {
     const url = env[name] || context.env[name];
     if (!url) throw refuse(`${name} is rerouted but not set. Export it, or name a file that sets it in env_file.`);

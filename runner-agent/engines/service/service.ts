@@ -59,8 +59,9 @@ export class RunningService {
       return [key, scheme + run.values.proxies.get(proxy)?.address];
     });
     const command = run.values.command(service.command, service.env);
-    const rerouted = reroutedEnv({ files: service.env_file, reroute: Object.fromEntries(routes) }, run.context);
-    const env = { ...rerouted, PORT: String(place.port), ...command.env };
+    const given = { PORT: String(place.port), ...command.env };
+    const rerouted = reroutedEnv({ files: service.env_file, reroute: Object.fromEntries(routes), given }, run.context);
+    const env = { ...rerouted, ...given };
     const child = run.context.spawn({ name, run: command.run, env, role: "service" });
     this.child = child;
     this.life = new AbortController();

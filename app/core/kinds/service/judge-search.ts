@@ -6,13 +6,13 @@ import { formatAmount, subjectOf } from "./parameters.ts";
 import { between, edgesOf, nextTrial, probeOf, probesOf, spread } from "./search.ts";
 import type { Search, Spec } from "./spec.ts";
 import { type CheckReport, judgeChecks, landed, type Trial } from "./trial.ts";
-import { failedCheck, type Ruling, ruleOnTrial, UNFINISHED } from "./verdict.ts";
+import { failedCheck, listed, type Ruling, ruleOnTrial, UNFINISHED } from "./verdict.ts";
 import { firstWith } from "./window.ts";
 
 export function judgeSearch(spec: Spec, evidence: Evidence, all: Trial[]): Partly {
   const search = spec.search as Search;
   const trials = all.filter(({ finished }) => finished);
-  const { holds, breaks, reprieve } = edgesOf(search, probesOf(trials));
+  const { points, holds, breaks, reprieve } = edgesOf(search, probesOf(trials));
   const [holds_at = null, breaks_at = null] = [holds, breaks].map((edge) => (edge?.confirmed ? edge.value : undefined));
   const withChecks = evidence.all.filter((stage) => stage.checks.length > 0);
   const checked =
@@ -27,6 +27,11 @@ export function judgeSearch(spec: Spec, evidence: Evidence, all: Trial[]): Partl
   if (reprieve && breaks) {
     const message = `It broke at ${amount(breaks.value)} yet held at ${amount(reprieve.value)}: a harsher fault is not always worse here.`;
     warnings.push({ code: "not-monotonic", message });
+  }
+  const wavering = points.filter(({ wavered }) => wavered).map(({ value }) => amount(value));
+  if (wavering.length > 0) {
+    const message = `It both held and broke at ${listed(wavering)}, so the edge is not sharp. Allow a margin, or use a quieter machine.`;
+    warnings.push({ code: "inconsistent-trials", message });
   }
   const { parameter, unit, from, to, precision, must_hold } = search;
   const rows = trials.map((trial) => ({ ...probeOf(trial), ...figuresOf(trial) }));

@@ -13,6 +13,8 @@ interface Point {
   value: number;
   status: Status;
   confirmed: boolean;
+  /** It broke, and also held for a whole window. */
+  wavered?: true;
 }
 
 /** Where to look for a first break, as shares of the way from mild to harsh. Some systems break only in the middle. */
@@ -46,7 +48,7 @@ function pointsOf({ from }: Search, probes: readonly Probe[]): Point[] {
     const own = probes.filter((probe) => probe.value === value);
     const breaks = own.filter(({ status }) => status === "broken").length;
     const whole = own.some(({ status, early }) => status === "held" && !early);
-    if (breaks > 0 && whole) return { value, status: "undecided", confirmed: true };
+    if (breaks > 0 && whole) return { value, status: "undecided", confirmed: true, wavered: true };
     const status = own.at(-1)?.status ?? "undecided";
     return { value, status, confirmed: { held: whole, broken: breaks > 1, undecided: true }[status] };
   });
