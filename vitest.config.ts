@@ -9,5 +9,7 @@ export default defineConfig({
     // End-to-end tests wait on real processes; the limits only catch a hang.
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    // They mostly wait, so even two cores can run several files at once.
+    maxWorkers: 3,
   },
 });

@@ -6,17 +6,22 @@ import { formatNumber } from "../app/core/units.ts";
 
 const refusal = (type: string, message: string) => new Refusal({ stage: "load", type, message });
 
-/** Reads UTF-8 text, and stops at the limit however much more there is. */
-export async function readStream(stream: AsyncIterable<Uint8Array>, name: string, limit = LIMITS.fileBytes) {
+/** Null for a stream that is over the limit, however much more there is. */
+export async function readAtMost(stream: AsyncIterable<Uint8Array>, limit: number): Promise<Buffer | null> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of stream) {
     size += chunk.length;
-    if (size > limit)
-      throw refusal("file-too-large", `${name} is over the limit of ${formatNumber(limit / 2 ** 20)} MiB.`);
+    if (size > limit) return null;
     chunks.push(chunk);
   }
-  return decodeText(Buffer.concat(chunks), name);
+  return Buffer.concat(chunks);
+}
+
+export async function readStream(stream: AsyncIterable<Uint8Array>, name: string, limit = LIMITS.fileBytes) {
+  const bytes = await readAtMost(stream, limit);
+  if (!bytes) throw refusal("file-too-large", `${name} is over the limit of ${formatNumber(limit / 2 ** 20)} MiB.`);
+  return decodeText(bytes, name);
 }
 
 export async function readText(path: string, limit?: number): Promise<string> {

@@ -10,8 +10,6 @@ export interface Histogram {
   exact?: number[];
 }
 
-export const emptyHistogram = (): Histogram => ({ ms: [], counts: [] });
-
 /** Works in whole microseconds, where the edges have no rounding error. */
 function gridMicros(ms: number): number {
   const micros = Math.max(1, Math.ceil(ms * 1e3 - 1e-6));

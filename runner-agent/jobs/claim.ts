@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { KindName } from "../../app/core/plan.ts";
 import type { Job } from "../../app/core/protocol.ts";
 import { VERSION } from "../version.ts";
-import { type ControlPlane, persist, unwrap, within } from "./client.ts";
+import { type ControlPlane, persist, unwrapWithin } from "./client.ts";
 
 export interface RunnerIdentity {
   id: string;
@@ -25,7 +25,7 @@ export async function claim({ api }: ControlPlane, runner: RunnerIdentity, optio
   const { waitMs, signal, runId, onTrouble } = options;
   const json = { claim_id: randomUUID(), runner: { ...runner, version: VERSION }, run_id: runId, wait_ms: waitMs };
   const poll = () =>
-    unwrap(api.v1.jobs.claim.$post({ json }, within(waitMs + 3_000, signal))).catch((error) => {
+    unwrapWithin(waitMs + 3_000, signal, (options) => api.v1.jobs.claim.$post({ json }, options)).catch((error) => {
       if (!signal.aborted) onTrouble?.(error);
       throw error;
     });

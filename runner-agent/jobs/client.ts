@@ -3,6 +3,7 @@ import { type ClientResponse, hc } from "hono/client";
 import type { SuccessStatusCode } from "hono/utils/http-status";
 import type { Api } from "../../app/api/app.ts";
 import { type Failure, messageOf, Refusal } from "../../app/core/errors.ts";
+import { limited } from "../time-limit.ts";
 
 /** Longer than any long poll that we ask for. A reply that has not begun by then is lost. */
 const REPLY_MS = 35_000;
@@ -54,6 +55,8 @@ export function remoteControlPlane(server: string, token: string | undefined): C
   });
 }
 
+type Answer = Pick<Response, "ok" | "status" | "text">;
+
 type Success<Reply> =
   Reply extends ClientResponse<infer Body, infer Status, string>
     ? [Extract<Status, SuccessStatusCode>] extends [never]
@@ -62,9 +65,7 @@ type Success<Reply> =
     : never;
 
 /** The JSON of a successful reply. Any other is thrown as the refusal that it describes. */
-export async function unwrap<Reply extends Pick<Response, "ok" | "status" | "text">>(
-  pending: Reply | Promise<Reply>,
-): Promise<Success<Reply>> {
+export async function unwrap<Reply extends Answer>(pending: Reply | Promise<Reply>): Promise<Success<Reply>> {
   const reply = await pending;
   const { ok, status } = reply;
   let body: { error?: Failure; exit_code?: number; fields?: Record<string, unknown>; detail?: string } | null;
@@ -80,6 +81,13 @@ export async function unwrap<Reply extends Pick<Response, "ok" | "status" | "tex
     : { stage: "request", type: "refused", message: body?.detail ?? `The server answered with status ${status}.` };
   throw new ApiRefusal(status, { ...failure, exitCode: body?.exit_code, fields: body?.fields });
 }
+
+/** Like `unwrap`, for a call that is abandoned after `ms`, or when `stop` aborts. */
+export const unwrapWithin = <Reply extends Answer>(
+  ms: number,
+  stop: AbortSignal | null,
+  call: (options: { init: RequestInit }) => Promise<Reply>,
+) => limited(ms, stop, (signal) => unwrap(call({ init: { signal } })));
 
 /** Asking again cannot help. Anything else may have been the network, a restart or a limit. */
 export const isFinal = (error: unknown): boolean =>
@@ -101,18 +109,4 @@ export async function persist<Result>(call: () => Promise<Result>, giveUp: Abort
       await sleep(pause * (0.5 + Math.random() / 2), null, { signal: giveUp }).catch(() => Promise.reject(error));
     }
   }
-}
-
-/** Request options that abandon a call after `ms`, or when `signal` aborts. */
-export function within(ms: number, signal?: AbortSignal): { init: RequestInit } {
-  // AbortSignal.any lets a timeout be garbage-collected before it fires, and leaks on a long-lived signal.
-  const limit = new AbortController();
-  const abort = () => {
-    signal?.removeEventListener("abort", abort);
-    limit.abort(new Error("no reply in time"));
-  };
-  setTimeout(abort, ms).unref();
-  if (signal?.aborted) abort();
-  else signal?.addEventListener("abort", abort);
-  return { init: { signal: limit.signal } };
 }

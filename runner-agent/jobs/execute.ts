@@ -8,7 +8,7 @@ import { loadEngine } from "../engines/index.ts";
 import { relayed } from "../process/spawn.ts";
 import { VERSION } from "../version.ts";
 import { checkOut, placeOf } from "./checkout.ts";
-import { type ControlPlane, persist, unwrap, within } from "./client.ts";
+import { type ControlPlane, persist, unwrapWithin } from "./client.ts";
 import { keepAlive } from "./heartbeat.ts";
 import { checkPlan, type Policy } from "./policy.ts";
 import { type Links, openSession } from "./session.ts";
@@ -27,7 +27,7 @@ export async function execute(job: Job, execution: Execution): Promise<void> {
   const { plane, policy, signal } = execution;
   const start = { param: { id: job.run_id }, json: { attempt: job.attempt } };
   const run = await persist(
-    () => unwrap(plane.api.v1.runs[":id"].start.$post(start, within(5_000))),
+    () => unwrapWithin(5_000, null, (options) => plane.api.v1.runs[":id"].start.$post(start, options)),
     AbortSignal.timeout(DEAD_MAN_MS),
   );
 

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../app/core/errors.ts";
 import type { Interruption } from "../../app/core/outcome.ts";
 import { DEAD_MAN_MS, HEARTBEAT_MS, HeartbeatReply, type Job } from "../../app/core/protocol.ts";
-import { type ControlPlane, isFinal, unwrap, within } from "./client.ts";
+import { type ControlPlane, isFinal, unwrapWithin } from "./client.ts";
 
 /** The least time between beats, for a server that answers at once or not at all. */
 const SPACING_MS = 500;
@@ -20,9 +20,11 @@ export function keepAlive({ api }: ControlPlane, job: Job, interrupt: (cause: In
     while (!ended.signal.aborted) {
       const spaced = sleep(SPACING_MS);
       try {
-        const reply = api.v1.runs[":id"].heartbeat.$post(request, within(HEARTBEAT_MS + 1_000, ended.signal));
+        const reply = await unwrapWithin(HEARTBEAT_MS + 1_000, ended.signal, (options) =>
+          api.v1.runs[":id"].heartbeat.$post(request, options),
+        );
         // A gateway's own 200 is no answer.
-        const { stop } = HeartbeatReply.parse(await unwrap(reply));
+        const { stop } = HeartbeatReply.parse(reply);
         if (ended.signal.aborted) return;
         deadMan.refresh();
         if (stop) interrupt(stop);

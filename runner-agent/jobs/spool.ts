@@ -1,6 +1,6 @@
 import { endsRun, link, type RunEvent } from "../../app/core/events.ts";
 import { EventsReply, type Job } from "../../app/core/protocol.ts";
-import { type ControlPlane, persist, unwrap, within } from "./client.ts";
+import { type ControlPlane, persist, unwrapWithin } from "./client.ts";
 import { openJournal } from "./journal.ts";
 
 /** Events wait this long for company: live enough to watch, and few writes for the database. */
@@ -9,8 +9,6 @@ const GATHER_MS = 200;
 const [BATCH_BYTES, BATCH_EVENTS] = [2 * 2 ** 20, 500];
 
 const sized = (event: RunEvent) => ({ event, bytes: Buffer.byteLength(JSON.stringify(event)) });
-
-export type Spool = ReturnType<typeof openSpool>;
 
 /** Numbers and chains a run's events, keeps them on disk, and sends them until the control plane has them. */
 export function openSpool(path: string, job: Job, plane: ControlPlane | null, giveUp: AbortSignal) {
@@ -33,7 +31,8 @@ export function openSpool(path: string, job: Job, plane: ControlPlane | null, gi
     const request = { param: { id: job.run_id }, json: { attempt: job.attempt, events } };
     // On a slow link a large batch needs longer: 100 KB a second is enough.
     const limit = 5_000 + batch.reduce((sum, { bytes }) => sum + bytes, 0) / 100;
-    const { acknowledged } = EventsReply.parse(await unwrap(api.v1.runs[":id"].events.$post(request, within(limit))));
+    const reply = await unwrapWithin(limit, null, (options) => api.v1.runs[":id"].events.$post(request, options));
+    const { acknowledged } = EventsReply.parse(reply);
     const stored = acknowledged - (events[0]?.seq ?? 0) + 1;
     // A database that was restored lacks some that it once had.
     if (stored < 0) unsent = journal.read().slice(acknowledged).map(sized);

@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { Fault } from "../../app/core/kinds/agent/faults.ts";
 import { COMMANDS, COMMON_OPTIONS } from "../../runner-agent/cli/catalog/index.ts";
-import { setUp, studyFile } from "../azure/study.ts";
+import { studyFile, test as withAzure } from "../azure/study.ts";
 import { project, ROOT } from "../support/cli.ts";
 import { has } from "../support/programs.ts";
 import { shellIn } from "../support/shell.ts";
@@ -127,17 +127,20 @@ test("the Azure skill's study passes its gates offline", async () => {
   expect(await withAssets("shakedown-azure").follow()).toContain("inject microsoft-compute-shutdown into ws-payments");
 });
 
-test("the Azure skill's live commands work against the fake Azure, and inject only after a person's consent", async () => {
-  const { azure, estate, cli, scoped } = await setUp();
-  cli.write("study.yaml", studyFile());
-  const shell = shellIn(cli, azure.env);
-  const [scoping, running] = blocks(read(SKILLS, "shakedown-azure/SKILL.md"), "sh live");
-  expect(await shell(scoping)).toMatchObject({ code: 0, stdout: expect.stringContaining("ComputeZoneDown-1.1") });
+withAzure(
+  "the Azure skill's live commands work against the fake Azure, and inject only after a person's consent",
+  async ({ setUp }) => {
+    const { azure, estate, cli, scoped } = await setUp();
+    cli.write("study.yaml", studyFile());
+    const shell = shellIn(cli, azure.env);
+    const [scoping, running] = blocks(read(SKILLS, "shakedown-azure/SKILL.md"), "sh live");
+    expect(await shell(scoping)).toMatchObject({ code: 0, stdout: expect.stringContaining("ComputeZoneDown-1.1") });
 
-  const { study_id, consent_phrase } = await scoped();
-  const run = async () => JSON.parse((await shell(running.replace("STUDY", study_id))).stdout);
-  expect(await run()).toMatchObject({ dry_run: true });
-  expect(estate.runs).toEqual([]);
-  await cli.agent(["approve", study_id, "--consent", consent_phrase]);
-  expect(await run()).toMatchObject(PASSED);
-});
+    const { study_id, consent_phrase } = await scoped();
+    const run = async () => JSON.parse((await shell(running.replace("STUDY", study_id))).stdout);
+    expect(await run()).toMatchObject({ dry_run: true });
+    expect(estate.runs).toEqual([]);
+    await cli.agent(["approve", study_id, "--consent", consent_phrase]);
+    expect(await run()).toMatchObject(PASSED);
+  },
+);

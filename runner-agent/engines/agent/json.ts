@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { isRecord } from "../../../app/core/document.ts";
+import { readAtMost } from "../../read-text.ts";
 
 /** JSON from an agent, a model or a server may have any shape, and these read it without trusting one. */
 export type Json = Record<string, unknown>;
@@ -31,14 +32,9 @@ export const digestOf = (data: string): string => createHash("sha256").update(da
 const MOST_BYTES = 32 * 2 ** 20;
 
 export async function bodyOf(message: IncomingMessage): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of message) {
-    size += chunk.length;
-    if (size > MOST_BYTES) throw new Error("The body is over the limit of 32 MiB.");
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
+  const body = await readAtMost(message, MOST_BYTES);
+  if (!body) throw new Error("The body is over the limit of 32 MiB.");
+  return body.toString();
 }
 
 export function sendJson(response: ServerResponse, status: number, body: unknown, headers: object = {}): void {

@@ -2,9 +2,10 @@ import * as z from "zod";
 import { messageOf, Refusal } from "../../../app/core/errors.ts";
 import type { AzureEvents } from "../../../app/core/kinds/azure/events.ts";
 import { same } from "../../../app/core/kinds/azure/resource-id.ts";
+import { limited } from "../../time-limit.ts";
 import { AzureError, hasEnded, hasFailed, ifAbsent, ifOutOfReach, unlessRefusal } from "./failure.ts";
 import type { Site } from "./site.ts";
-import { limited, type Reply, type Request, type Transport } from "./transport.ts";
+import type { Reply, Request, Transport } from "./transport.ts";
 import { Operation } from "./wire.ts";
 
 const ATTEMPTS = 5;

@@ -32,27 +32,6 @@ export interface Transport {
 
 export const wait: Transport["wait"] = (ms, signal) => sleep(Math.max(0, ms), undefined, { signal });
 
-/** Runs `job` under `signal` and a time limit. `AbortSignal.any` would let Node 20 collect the timer before it fires. */
-export async function limited<T>(
-  ms: number,
-  signal: AbortSignal,
-  job: (signal: AbortSignal) => Promise<T>,
-): Promise<T> {
-  signal.throwIfAborted();
-  const own = new AbortController();
-  const relay = () => own.abort(signal.reason);
-  const timer = setTimeout(() => own.abort(new Error(`no answer in ${ms / 1e3} s`)), ms);
-  signal.addEventListener("abort", relay);
-  try {
-    return await job(own.signal);
-  } catch (error) {
-    throw own.signal.aborted ? own.signal.reason : error;
-  } finally {
-    clearTimeout(timer);
-    signal.removeEventListener("abort", relay);
-  }
-}
-
 type Outgoing = Pick<RequestInit, "method" | "signal" | "redirect"> & {
   headers: Record<string, string>;
   body?: string;

@@ -1,5 +1,4 @@
 import { Refusal } from "../../../app/core/errors.ts";
-import { literalSecrets } from "../../../app/core/kinds/service/literals.ts";
 import {
   mapValues,
   parseReference,
@@ -9,6 +8,7 @@ import {
   replaceReferences,
 } from "../../../app/core/kinds/service/references.ts";
 import type { Spec } from "../../../app/core/kinds/service/spec.ts";
+import { literalSecrets } from "../../../app/core/secrets.ts";
 import type { UndoContext } from "../engine.ts";
 import { openHereDocuments, quotingAt } from "./quoting.ts";
 

@@ -2,6 +2,7 @@ import { conform } from "../../conform.ts";
 import type { Document, Path } from "../../document.ts";
 import { Refusal } from "../../errors.ts";
 import type { Frozen, StudyInput } from "../../kind.ts";
+import { literalSecrets } from "../../secrets.ts";
 import { tidy } from "../../units.ts";
 import { AgentFile, type AgentSpec, type Limits } from "./schema.ts";
 
@@ -11,7 +12,6 @@ export const PROVIDER_KEYS = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPEN
 const DEFAULT_WALL_CLOCK_S = 900;
 /** Unless a file says otherwise, a run may spend at most this many repetitions' ceilings. */
 const CEILINGS_A_RUN = 10;
-const LOOKS_SECRET = /^authorization$|(token|secret|password|api[-_]?key)$/i;
 
 export function freeze({ document, vars, options }: StudyInput): Frozen<AgentSpec> {
   const { name, abort, lock, runs_on, ...file } = conform(document, AgentFile);
@@ -68,7 +68,7 @@ function secretsIn(document: Document, base: Path, values: Record<string, string
     if (provider) {
       throw document.refuse([...base, key], `${provider} stays in the runner, whose proxy adds it. Remove this line.`);
     }
-    if (names.length === 0 && value !== "" && LOOKS_SECRET.test(key)) {
+    if (literalSecrets(key, value).length > 0) {
       const advice = "this looks like a secret, and would be stored in the plan. Write ${env.NAME} in its place.";
       throw document.refuse([...base, key], advice, "literal-secret");
     }

@@ -1,6 +1,6 @@
 // A secret that is written in a file stays there. The plan holds a stand-in that says where to read it.
 import { isRecord, type Path } from "../../document.ts";
-import { FILE_SECRET } from "../../plan.ts";
+import { fileSecret } from "../../secrets.ts";
 import { isTyped } from "./spec.ts";
 import { mapValues, type Values } from "./values.ts";
 
@@ -12,10 +12,8 @@ export interface StandIn {
 
 export const isStandIn = (value: unknown): value is StandIn => isRecord(value) && typeof value.$secret === "string";
 
-/** `file` is relative to the study's folder, and empty for the study itself. */
 export function standIn(file: string, path: Path, value: unknown = ""): StandIn {
-  const pointer = path.map((key) => `/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
-  return { $secret: `${FILE_SECRET}${file}#${pointer}`, ...(typeof value === "number" && { number: true }) };
+  return { $secret: fileSecret(file, path), ...(typeof value === "number" && { number: true }) };
 }
 
 /** Replaces each text and number for which `isSecret` holds. A lookup holds no secret but its default. */

@@ -1,7 +1,7 @@
 import { suggest } from "../../conform.ts";
 import { type Document, isRecord, type Path } from "../../document.ts";
 import { Refusal } from "../../errors.ts";
-import { literalSecrets, withoutLiterals } from "./literals.ts";
+import { literalSecrets, withoutLiterals } from "../../secrets.ts";
 import { isCommand, mapValues, referencesIn, replaceReferences } from "./references.ts";
 import { asWritten } from "./spelling.ts";
 

@@ -1,7 +1,7 @@
-import { accessSync, constants as files, statSync } from "node:fs";
 import { constants, homedir } from "node:os";
 import { delimiter, resolve } from "node:path";
 import type { Provider } from "../../../../app/core/kinds/experiment/file.ts";
+import { isExecutable } from "../../../sandbox/programs.ts";
 import { ActivityFailed, millis, type Scope } from "../scope.ts";
 import { commandLine } from "./command-line.ts";
 import type { Invocation } from "./invoke.ts";
@@ -9,23 +9,10 @@ import type { Invocation } from "./invoke.ts";
 /** Tolerances judge the whole output, so one that is larger fails and is never judged in part. */
 export const OUTPUT_LIMIT = 64 * 2 ** 20;
 
-function isProgram(path: string): boolean {
-  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
-  accessSync(path, files.X_OK);
-  return true;
-}
-
 export function findProgram({ cwd, env }: Pick<Scope, "cwd" | "env">, written: string): string | undefined {
   const path = written.replace(/^~(?=\/)/, () => env.HOME ?? homedir());
   const folders = path.includes("/") ? [""] : (env.PATH ?? "/usr/bin:/bin").split(delimiter);
-  for (const folder of folders) {
-    try {
-      if (isProgram(resolve(cwd, folder, path))) return resolve(cwd, folder, path);
-    } catch {
-      // Not ours to run, so the next folder may hold one that is.
-    }
-  }
-  return undefined;
+  return folders.map((folder) => resolve(cwd, folder, path)).find(isExecutable);
 }
 
 export async function runProcess(

@@ -1,5 +1,5 @@
-import type { Path } from "../../document.ts";
-import { FILE_SECRET } from "../../plan.ts";
+import type { Path } from "./document.ts";
+import { FILE_SECRET } from "./plan.ts";
 
 const WORD =
   "(?:pass(?:word|wd|phrase)|secret|token|(?:api|private|access|secret|signing|encryption|master)[_-]?key|credentials?)";
@@ -38,12 +38,15 @@ export function literalSecrets(key: string, text: string): [start: number, end: 
     });
 }
 
+/** The name of a secret that stays in a local file. `file` is relative to the study's folder, and empty for the study itself. */
+export const fileSecret = (file: string, path: Path): string =>
+  `${FILE_SECRET}${file}#${path.map((key) => `/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("")}`;
+
 /** The value with a reference in place of each secret. The runner reads them from the file again. */
 export function withoutLiterals(text: string, path: Path): string {
-  const pointer = path.map((key) => `/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
   let [result, from] = ["", 0];
   for (const [part, [start, end]] of literalSecrets(String(path.at(-1)), text).entries()) {
-    result += `${text.slice(from, start)}\${${FILE_SECRET}#${pointer}${part > 0 ? ` ${part}` : ""}}`;
+    result += `${text.slice(from, start)}\${${fileSecret("", path)}${part > 0 ? ` ${part}` : ""}}`;
     from = end;
   }
   return result + text.slice(from);
