@@ -2,12 +2,14 @@
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { CLI, race, row, SMOKE } from "./harness.ts";
 
 const { CHAOS } = process.env;
 const cwd = mkdtempSync(join(tmpdir(), "shakedown-bench-"));
-const env = { ...process.env, HOME: cwd, SHAKEDOWN_HOME: join(cwd, "home"), SHAKEDOWN_SERVER: undefined };
+// Both use the Python that upstream is installed in, as a user with extensions would.
+const PATH = [CHAOS && dirname(CHAOS), process.env.PATH].filter(Boolean).join(delimiter);
+const env = { ...process.env, PATH, HOME: cwd, SHAKEDOWN_HOME: join(cwd, "home"), SHAKEDOWN_SERVER: undefined };
 const command =
   (program, ...args) =>
   () =>

@@ -1,5 +1,5 @@
 // How closely a fault does what it was told. Sender and receiver are in this process, so they share one clock.
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { SMOKE } from "./harness.ts";
 import { compare, dial, FAULTY, measure, serve } from "./proxy/peers.ts";
 
@@ -18,31 +18,41 @@ async function pair(port, options = {}) {
   return { receiver: await dial(port, options), sender: await sender };
 }
 
-/** Each message is the time at which it was sent. The sender sleeps between them, so that it takes no core from the proxy. */
-const latencyError = (latency, connections) => async (peer) => {
-  await peer.addToxic("latency", { latency });
-  const errors = [];
-  const pairs = [];
-  const callback = (size, buffer) => {
-    const now = performance.now();
-    for (let at = 0; at < size; at += 8) errors.push(Math.abs(now - buffer.readDoubleLE(at) - latency));
+/**
+ * Each message is the time at which it was sent. A sender that sleeps takes no core from the proxy, but wakes once a
+ * millisecond at best, and so sends its messages in pairs. One that spins sends each alone.
+ */
+const latencyError =
+  (latency, connections, pause = () => sleep(1)) =>
+  async (peer) => {
+    await peer.addToxic("latency", { latency });
+    const errors = [];
+    const pairs = [];
+    const callback = (size, buffer) => {
+      const now = performance.now();
+      for (let at = 0; at < size; at += 8) errors.push(Math.abs(now - buffer.readDoubleLE(at) - latency));
+    };
+    const onread = { buffer: Buffer.alloc(65_536), callback };
+    while (pairs.length < connections) pairs.push(await pair(peer.port, { onread }));
+    const total = (WARM_UP_SECONDS + SECONDS) * MESSAGES_A_SECOND;
+    const started = performance.now();
+    for (let sent = 0; sent < total; sent++) {
+      while (performance.now() < started + (sent * 1000) / MESSAGES_A_SECOND) await pause();
+      pairs[sent % connections].sender.write(new Uint8Array(Float64Array.of(performance.now()).buffer));
+    }
+    while (errors.length < total) await sleep(10);
+    for (const { receiver } of pairs) receiver.destroy();
+    const judged = errors.slice(WARM_UP_SECONDS * MESSAGES_A_SECOND).sort((a, b) => a - b);
+    return { p99: judged[Math.floor(judged.length * 0.99)] };
   };
-  const onread = { buffer: Buffer.alloc(65_536), callback };
-  while (pairs.length < connections) pairs.push(await pair(peer.port, { onread }));
-  const total = (WARM_UP_SECONDS + SECONDS) * MESSAGES_A_SECOND;
-  const started = performance.now();
-  for (let sent = 0; sent < total; sent++) {
-    while (performance.now() < started + (sent * 1000) / MESSAGES_A_SECOND) await sleep(1);
-    pairs[sent % connections].sender.write(new Uint8Array(Float64Array.of(performance.now()).buffer));
-  }
-  while (errors.length < total) await sleep(10);
-  for (const { receiver } of pairs) receiver.destroy();
-  const judged = errors.slice(WARM_UP_SECONDS * MESSAGES_A_SECOND).sort((a, b) => a - b);
-  return { p99: judged[Math.floor(judged.length * 0.99)] };
-};
 
-const long = await measure(FAULTY, origin.port, latencyError(1000, 1));
-compare("1 s of latency at 2,000 messages a second, p99 error", "ms", long("p99"), { atMost: 0.01 });
+for (const [spacing, pause] of [
+  ["evenly spaced", setImmediate],
+  ["in pairs", undefined],
+]) {
+  const long = await measure(FAULTY, origin.port, latencyError(1000, 1, pause));
+  compare(`1 s of latency at 2,000 messages a second, ${spacing}, p99 error`, "ms", long("p99"), { atMost: 0.01 });
+}
 const short = await measure(FAULTY, origin.port, latencyError(10, 500));
 compare("10 ms of latency on 500 connections, p99 error", "ms", short("p99"), { atMost: 1 });
 

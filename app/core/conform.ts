@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import type * as z from "zod";
-import type { Document, Path } from "./document.ts";
+import type { Path, Refusable } from "./document.ts";
 
 /** ` Did you mean "x"?` when a known name is near, and otherwise the known names. */
 export function suggest(written: string, known: readonly string[]): string {
@@ -13,7 +13,7 @@ export function suggest(written: string, known: readonly string[]): string {
 
 /** Checks a document (or `value`, which stands at `base` in it) against a schema, and refuses at the place of the fault. */
 export function conform<Schema extends z.ZodType>(
-  document: Document,
+  document: Refusable,
   schema: Schema,
   value: unknown = document.value,
   base: Path = [],

@@ -35,6 +35,28 @@ describe("parseDocument", () => {
     );
   });
 
+  test("JSON reads the same with a comment after it, which only the YAML reader takes", () => {
+    const number = fc.constantFrom("1", "1.0", "1.50", "-0", "1e3", "1e+21", "1e-7", "9007199254740992", "0.25");
+    const key = fc.constantFrom('"a"', '"b"', '"<<"', '"1"', '"y"', '"a b"', '"\\u00e9"');
+    const texts = fc
+      .array(fc.tuple(key, fc.oneof(number, key)), { maxLength: 3 })
+      .map((pairs) => `{ ${pairs.map((pair) => pair.join(": "))} }`);
+    const read = (text, options) => {
+      try {
+        const { value, exact, spelt } = parseDocument(text, options);
+        return [value, options.version ? exact() : spelt()];
+      } catch (error) {
+        return error.failure;
+      }
+    };
+    fc.assert(
+      fc.property(texts, fc.constantFrom({}, { version: "1.1", uniqueKeys: false }), (text, options) => {
+        expect(read(text, options)).toEqual(read(`${text} # note`, options));
+      }),
+      { seed: 8, numRuns: 500 },
+    );
+  });
+
   test("any text gives a value or a refusal with its place", () => {
     const pieces = fc.constantFrom(
       "a",

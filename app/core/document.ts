@@ -22,12 +22,15 @@ export type Path = readonly PropertyKey[];
 export interface Document {
   value: unknown;
   /** The same value, with an `Exact` for each number that JSON would change. */
-  exact?(): unknown;
+  exact(): unknown;
   /** The same value, with the text that was written for each number or boolean that would print otherwise, like `1.10`. */
-  spelt?(): unknown;
+  spelt(): unknown;
   /** A validation error that points at `path`, or at its nearest ancestor in the file. */
   refuse(path: Path, message: string, type?: string): Refusal;
 }
+
+/** Any value that can be refused at a path, whether or not it comes from a file. */
+export type Refusable = Pick<Document, "value" | "refuse">;
 
 export interface ParseOptions {
   /** YAML 1.1 reads `yes` and `on` as booleans, as Python's tools do. */
@@ -39,6 +42,34 @@ export interface ParseOptions {
 export function parseDocument(raw: string, options: ParseOptions = {}): Document {
   if (raw.length > LIMITS.fileBytes || new TextEncoder().encode(raw).length > LIMITS.fileBytes) throw tooLarge();
   const text = raw.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  const value = plainJson(text);
+  if (!value) return parseYaml(text, options);
+  const same = () => value;
+  return {
+    value,
+    exact: same,
+    spelt: same,
+    refuse: (path, message, type) => parseYaml(text, options).refuse(path, message, type),
+  };
+}
+
+/**
+ * JSON.parse is many times as fast as the YAML reader, and agrees with it on a text that prints back as it was
+ * written: that one has no key twice, and no number with a spelling to keep.
+ */
+function plainJson(text: string): unknown {
+  try {
+    const value = JSON.parse(text);
+    const compact = text.replace(/("[^"\\]*(?:\\.[^"\\]*)*")|\s+/g, "$1");
+    if (JSON.stringify(value) !== compact || /[:,[]-?[\d.]*(\d{16}|\de)|"<<"/.test(compact)) return undefined;
+    return toValue({ toJS: () => value }, (type) => new Refusal({ stage: "load", type, message: "" }));
+  } catch {
+    // The YAML reader will say what is wrong, and where.
+    return undefined;
+  }
+}
+
+function parseYaml(text: string, options: ParseOptions): Document {
   const lines = new LineCounter();
   const place = (offset: number) => {
     const { line, col } = lines.linePos(offset);
@@ -124,7 +155,7 @@ function checkKeys(node: unknown, fail: Fail): void {
 }
 
 /** Plain JSON. Aliases can make a small file large, deep or circular, so the limits apply to the result too. */
-function toValue(yaml: Yaml, fail: Fail): unknown {
+function toValue(yaml: Pick<Yaml, "toJS">, fail: Fail): unknown {
   const overgrown = () => fail("too-many-aliases", "The file's aliases expand it too far. Nest fewer of them.", 0);
   let budget = 4 * LIMITS.fileBytes;
   const copy = (value: unknown, depth: number): unknown => {

@@ -42,7 +42,9 @@ export const endsRun = ({ type }: Fact): boolean => type === "run.finished" || t
 
 /** Chains a fact to the hash before it, which for the first is the plan's. */
 export function link(previous: string, { seq, at, type, data }: Fact): RunEvent {
-  return { seq, at, type, data, hash: sha256(previous + canonical({ seq, at, type, data })) };
+  // The canonical JSON of all four, with the keys sorted by hand: every event comes this way twice.
+  const text = `{"at":${at},"data":${canonical(data)},"seq":${seq},"type":${JSON.stringify(type)}}`;
+  return { seq, at, type, data, hash: sha256(previous + text) };
 }
 
 /** The number of the first event that does not follow from those before it, or null if all do. */

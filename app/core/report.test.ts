@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { firstBreak, link } from "./events.ts";
+import { canonical, sha256 } from "./hash.ts";
 import { buildReport } from "./report.ts";
 
 const clean = { status: "clean", items: [] };
@@ -40,6 +41,11 @@ test("only a finished, exposed, clean run exits 0", () => {
 test("a refusal outranks an interruption, which outranks a crash", () => {
   expect(report([started, cancelled, failed(true), finished])).toEqual(["error", false, 12, "clean"]);
   expect(report([started, failed(false), cancelled, finished])).toEqual(["interrupted", false, 1, "clean"]);
+});
+
+test("an event's hash covers the hash before it and its own canonical JSON", () => {
+  const fact = { seq: 2, at: 1.5e12, type: 'é"', data: { b: [1e21, null], a: "\n" } };
+  expect(link("before", fact).hash).toBe(sha256(`before${canonical(fact)}`));
 });
 
 test("the chain shows a changed, dropped or transplanted event", () => {

@@ -28,10 +28,16 @@ export interface Scope {
   limitations: Note[];
 }
 
+/** In local mode the CLI and then the API open the same text, and parsing is most of the cost of a large one. */
+let latest: { text: string; name: KindName; document: WeakRef<Document> } | undefined;
+
 export async function openStudy(text: string): Promise<StudyFile> {
   const openAs = async (name: KindName) => {
     const kind = await loadKind(name);
-    return { name, kind, document: parseDocument(text, kind.syntax) };
+    const known = latest?.text === text && latest.name === name ? latest.document.deref() : undefined;
+    const document = known ?? parseDocument(text, kind.syntax);
+    latest = { text, name, document: new WeakRef(document) };
+    return { name, kind, document };
   };
   const guessed = await openAs(guessKind(text));
   const { value, refuse } = guessed.document;

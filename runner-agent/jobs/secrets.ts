@@ -42,7 +42,7 @@ function readDocument(path: string, text: string | undefined, version: ParseOpti
   try {
     const document = parseDocument(text ?? readFileSync(path, "utf8"), { version, uniqueKeys: false });
     // The password 0123 is not the number 123, unless the file is to be read as Python's tools read it.
-    return version === "1.1" ? document.value : document.spelt?.();
+    return version === "1.1" ? document.value : document.spelt();
   } catch {
     return undefined;
   }

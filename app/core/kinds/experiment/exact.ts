@@ -24,7 +24,7 @@ function inFormat(value: unknown, key?: string): unknown {
 
 /** The content of an experiment, or of a var, control or settings file. */
 export function contentOf(document: Document): unknown {
-  const exact = document.exact?.() ?? document.value;
+  const exact = document.exact();
   if (exact === document.value || !isRecord(exact)) return document.value;
   return mapValues(exact, (part, key) =>
     key === "configuration" && isRecord(part) ? mapValues(part, inSetting) : inFormat(part),

@@ -1,5 +1,5 @@
 import { conform, suggest } from "../../conform.ts";
-import { type Document, formatPath } from "../../document.ts";
+import { formatPath, type Refusable } from "../../document.ts";
 import { Refusal } from "../../errors.ts";
 import type { Frozen, StudyInput } from "../../kind.ts";
 import { contentOf } from "./exact.ts";
@@ -30,7 +30,7 @@ const PHASES: Record<string, Phase[]> = {
 };
 
 /** For what has no place in the study file. */
-const elsewhere = (where: string, value: unknown): Document => ({
+const elsewhere = (where: string, value: unknown): Refusable => ({
   value,
   refuse: (path, message, type = "InvalidExperiment") =>
     new Refusal({ stage: "validation", type, message: `${where}${formatPath(path)}: ${message}` }),
@@ -87,8 +87,8 @@ export function freeze(input: StudyInput): Frozen<ExperimentSpec> {
   return { name: experiment.title.trim().slice(0, 200), spec, secrets: names, lock, runs_on };
 }
 
-function pythonRuntime(document: Document, value: unknown): PythonRuntime | null {
-  const atRuntime: Document = {
+function pythonRuntime(document: Refusable, value: unknown): PythonRuntime | null {
+  const atRuntime: Refusable = {
     value,
     refuse: (path, message) =>
       new Refusal({ ...document.refuse(path, message, "InvalidExperiment").failure, stage: "runtime" }),
@@ -98,7 +98,7 @@ function pythonRuntime(document: Document, value: unknown): PythonRuntime | null
   return { dependencies, isolated: isolated || Boolean(version), version };
 }
 
-function checkReferences(document: Document, spec: ExperimentSpec): void {
+function checkReferences(document: Refusable, spec: ExperimentSpec): void {
   const { experiment } = spec;
   const named = namedActivities(experiment);
   const hasProxies = controlsOf(spec).some(({ provider }) => provider.module === FAULT_CONTROL);

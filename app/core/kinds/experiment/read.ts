@@ -1,7 +1,7 @@
 // Reads activities and controls one by one, and drops their defaults so that one experiment has one plan.
 import type * as z from "zod";
 import { conform, suggest } from "../../conform.ts";
-import type { Document, Path } from "../../document.ts";
+import type { Path, Refusable } from "../../document.ts";
 import { messageOf } from "../../errors.ts";
 import { Activity, Control, type Entry, isRef, Mapping, Probe, type Provider, Ref, Tolerance } from "./file.ts";
 import { compilePath } from "./jsonpath/compile.ts";
@@ -11,7 +11,7 @@ import { isTyped } from "./spec.ts";
 import { plainNumbers, truthy, type Values } from "./values.ts";
 
 /** Its refusals carry the name of upstream's error class. */
-export const refusingAs = (document: Document, type: string): Document => ({
+export const refusingAs = (document: Refusable, type: string): Refusable => ({
   value: document.value,
   refuse: (path, message) => document.refuse(path, message, type),
 });
@@ -25,11 +25,11 @@ export function tidy<Value extends Values>(value: Value, defaults: Values = {}):
 
 const PLACEHOLDER = /\$\{?[A-Za-z_]\w*\}?/g;
 
-export function createReader(document: Document, topControls: unknown[]) {
+export function createReader(document: Refusable, topControls: unknown[]) {
   const [activities, controlFaults] = [refusingAs(document, "InvalidActivity"), refusingAs(document, "InvalidControl")];
 
   /** A value with a placeholder is checked once it is filled in. */
-  function checkNative(faults: Document, schema: z.ZodType | undefined, args: unknown, path: Path): void {
+  function checkNative(faults: Refusable, schema: z.ZodType | undefined, args: unknown, path: Path): void {
     if (schema && !JSON.stringify(args ?? {}).match(PLACEHOLDER))
       conform(faults, schema, plainNumbers(args ?? {}), path);
   }

@@ -1,6 +1,6 @@
 // Freezes configuration and secrets, with what the command line puts over them.
 import { conform } from "../../conform.ts";
-import { type Document, isRecord, type Path } from "../../document.ts";
+import { isRecord, type Path, type Refusable } from "../../document.ts";
 import { messageOf, Refusal } from "../../errors.ts";
 import { EnvLookup, VaultLookup } from "./file.ts";
 import type { Options } from "./options.ts";
@@ -28,7 +28,7 @@ function typedVars(vars: Record<string, string>): Values {
 }
 
 export function freezeVariables(
-  document: Document,
+  document: Refusable,
   reader: Reader,
   file: { configuration?: Values | null; secrets?: Values | null },
   vars: Record<string, string>,

@@ -220,3 +220,16 @@ test.each(["a://", "://${", "password=", "authorization: ", '"token', "${vars."]
     );
   },
 );
+
+test.each([
+  [{ url: "http://127.0.0.1:1/graphql?query={a}" }, true],
+  [{ url: "http://127.0.0.1:1/api", body: { query: "mutation Add { add { id } }" } }, true],
+  [{ url: "http://127.0.0.1:1/api", body: '{"query": "{ books { title } }"}' }, true],
+  [{ url: "http://127.0.0.1:1/search", body: { query: "red shoes" } }, false],
+  [{ url: "http://127.0.0.1:1/graphql", expect: { status: 200 } }, false],
+])("errors in a 200 reply to %j count as a failure: %s", async (load, counted) => {
+  const [request] = (await changed({ load })).plan.spec.load.requests;
+  const replies = [0, 2].map((indent) => JSON.stringify({ errors: [{ message: "reset" }] }, null, indent));
+  const fails = (reply) => request.expect?.lacks?.some((phrase) => reply.includes(phrase)) ?? false;
+  expect([...replies, '{"data":{"add":{"errors":[]}}}'].map(fails)).toEqual([counted, counted, false]);
+});

@@ -49,10 +49,24 @@ function freezeLoad(document: Document, { load }: ServiceFile): Spec["load"] {
     requests: list.map(
       ({ url, weight, headers, body = shared.body, expect = shared.expect, method = shared.method ?? "GET" }) => {
         const json = typeof body === "object" ? { "content-type": "application/json" } : undefined;
-        return { url, method, headers: { ...json, ...shared.headers, ...headers }, body, expect, weight };
+        return {
+          url,
+          method,
+          headers: { ...json, ...shared.headers, ...headers },
+          body,
+          expect: expect ?? usualExpectation(url, body),
+          weight,
+        };
       },
     ),
   };
+}
+
+/** GraphQL reports a failed query with status 200, so by status alone every outage would pass. */
+function usualExpectation(url: string, body: unknown): { lacks: string[] } | undefined {
+  const text = typeof body === "string" ? body : (JSON.stringify(body) ?? "");
+  const isGraphQL = /\/graphql\b/i.test(url) || /"query"\s*:\s*"\s*(\{|query\b[^"]*\{|mutation\b[^"]*\{)/.test(text);
+  return isGraphQL ? { lacks: ['"errors":[{', '"errors": [\n', '"errors": [{'] } : undefined;
 }
 
 /** The searched parameter need not be written in its fault, since the search supplies it. */

@@ -17,7 +17,7 @@ export function limitationsOf(spec: Spec): Note[] {
       "The bounds treat requests as independent, and those in one outage are not. Only repetitions show the spread between runs.",
     "status-only":
       (ownLoad(spec)?.requests.some(({ expect }) => !expect) ?? false) &&
-      "A reply is judged by its status alone. If the service reports errors with 200, as GraphQL does, set load.expect.",
+      "A reply is judged by its status alone. If the service reports errors with 200, set load.expect.",
     "sampled-signals":
       spec.steady_state.some((predicate) => isSampled(spec, predicate)) &&
       `Custom signals are sampled every ${formatDuration(spec.interval)}, and what happens between samples is not seen.`,

@@ -9,7 +9,7 @@ const isText = (path: Path) => TEXT_MAPS.includes(path.at(-2)) || TEXT_KEYS.incl
 
 /** The file's value. Where a study takes text, `007` and `1.10` stay as they were written. */
 export function asWritten(document: Document): Record<string, unknown> {
-  return mapValues(document.spelt?.() ?? document.value, (leaf, path) => {
+  return mapValues(document.spelt(), (leaf, path) => {
     const parsed = path.reduce((value, key) => (value as Record<PropertyKey, unknown>)[key], document.value);
     if (!inBody(path)) return isText(path) ? leaf : parsed;
     if (typeof parsed === "number" && /^-?\d+$/.test(String(leaf)) && !Number.isSafeInteger(parsed)) {
