@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { cpSync, existsSync } from "node:fs";
+import { cpSync, existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
@@ -18,13 +18,25 @@ async function repository(folder) {
   commit(folder);
 }
 
-test("packed from a git URL and installed elsewhere, it runs a study", { timeout: 600_000 }, async () => {
+const ORIGINS = {
+  "a git URL": async (source) => ["--install-links", `git+file://${source}`],
+  async "a packed tarball"(source) {
+    symlinkSync(join(ROOT, "node_modules"), join(source, "node_modules"));
+    const { stdout } = await run("npm", ["pack"], { cwd: source });
+    return [join(source, stdout.trim().split("\n").at(-1))];
+  },
+};
+
+test.each(Object.keys(ORIGINS))("installed from %s, it runs a study", { timeout: 600_000 }, async (origin) => {
   const here = project({ "study.json": switchStudy() });
   const [source, prefix] = [join(here.dir, "source"), join(here.dir, "prefix")];
   await repository(source);
-  const npm = (...args) => run("npm", [...args, "--prefer-offline", "--no-audit", "--no-fund"], { cwd: here.dir });
-  const tarball = (await npm("pack", `git+file://${source}`)).stdout.trim().split("\n").at(-1);
-  const { stderr } = await npm("install", "--global", "--prefix", prefix, `./${tarball}`);
+  const quietly = ["--prefer-offline", "--no-audit", "--no-fund"];
+  const { stderr } = await run(
+    "npm",
+    ["install", "--global", "--prefix", prefix, ...quietly, ...(await ORIGINS[origin](source))],
+    { cwd: here.dir },
+  );
   expect(stderr).not.toContain("EBADENGINE");
 
   const options = { cwd: here.dir, env: { ...process.env, SHAKEDOWN_HOME: here.home } };
