@@ -28,5 +28,5 @@ for (const [name, program] of missing()) {
 if (process.env.CI && missing().length > 0) process.exit(1);
 
 env.PATH = searchPath();
-const passed = run("biome", "ci", ".") && run("tsc") && run("vitest", "run", ...process.argv.slice(2));
+const passed = run("biome", "ci", "--colors=off", ".") && run("tsc") && run("vitest", "run", ...process.argv.slice(2));
 process.exit(passed ? 0 : 1);
