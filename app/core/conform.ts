@@ -30,6 +30,7 @@ function wording(issue: z.core.$ZodRawIssue): string | undefined {
     return `unknown key.${suggest(issue.keys[0] ?? "", known)}`;
   }
   if (issue.input === undefined) return "this key is required.";
+  if (issue.input === null && issue.code === "invalid_type") return "it has no value. Give it one.";
   if (issue.code === "invalid_value" && typeof issue.input === "string") {
     return `"${issue.input}" is not known.${suggest(issue.input, issue.values.map(String))}`;
   }

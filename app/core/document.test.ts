@@ -96,7 +96,7 @@ describe("parseDocument", () => {
     ["a: .inf", "syntax-error"],
     ['"\\ud800": 1', "syntax-error"],
     [`a: "${"x".repeat(LIMITS.fileBytes)}"`, "file-too-large"],
-    ["[".repeat(100_000), "too-deep"],
+    ["[".repeat(LIMITS.fileBytes), "too-deep"],
     ["a: &a [*a]", "too-deep"],
     [`a: &a 1\nb: [${Array(101).fill("*a")}]`, "too-many-aliases"],
     [`a0: &a0 x\n${doubling}`, "too-many-aliases"],
@@ -104,8 +104,13 @@ describe("parseDocument", () => {
     expect(failure(() => parseDocument(text)).type).toBe(type);
   });
 
-  test("an unquoted reference in a flow collection is explained", () => {
-    expect(failure(() => parseDocument("env: { A: ${vars.a} }")).message).toContain("needs quotes");
+  test.each([
+    ["env: { A: ${vars.a} }", "needs quotes"],
+    ["```yaml\nname: x\n```", "Markdown fence"],
+    ['// exported\n{\n  "name": "x"\n}', "Only # starts a comment"],
+    ["name:\u00A0x\nrepeat: 1", "no-break space"],
+  ])("%j is explained", (text, cause) => {
+    expect(failure(() => parseDocument(text)).message).toContain(cause);
   });
 });
 

@@ -6,6 +6,7 @@ import {
   isNode,
   isScalar,
   isSeq,
+  Lexer,
   LineCounter,
   Parser,
   visit,
@@ -78,7 +79,7 @@ function parseYaml(text: string, options: ParseOptions): Document {
   const fail = (type: string, message: string, offset: number) =>
     new Refusal({ stage: "load", type, message, ...place(offset) });
 
-  const tokens = [...new Parser(lines.addNewLine).parse(text)];
+  const tokens = tokensOf(text, lines, fail);
   for (const token of tokens) checkShape(token, fail);
   // The library's own check for equal keys is quadratic, so ours replaces it.
   const composer = new Composer({
@@ -127,13 +128,28 @@ type Fail = (type: string, message: string, offset: number) => Refusal;
 const isBlank = ({ contents, errors }: Yaml) =>
   errors.length === 0 && (contents === null || (isScalar(contents) && contents.source === ""));
 
+const tooDeep = (fail: Fail, offset: number) =>
+  fail("too-deep", `Nesting is over the limit of ${LIMITS.depth}.`, offset);
+
+/** Stops as soon as nesting is surely too deep: a megabyte of brackets would otherwise take half a gigabyte. */
+function tokensOf(text: string, lines: LineCounter, fail: Fail): CST.Token[] {
+  const parser = new Parser(lines.addNewLine);
+  const tokens: CST.Token[] = [];
+  lines.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    tokens.push(...parser.next(lexeme));
+    if (parser.stack.length > 2 * LIMITS.depth) throw tooDeep(fail, parser.stack[LIMITS.depth + 1]?.offset ?? 0);
+  }
+  return [...tokens, ...parser.end()];
+}
+
 /** Runs on tokens, before the recursive composer can meet a file that would exhaust the stack. */
 function checkShape(token: CST.Token, fail: Fail): void {
   if (token.type !== "document") return;
   let aliases = 0;
   CST.visit(token, ({ value }, path) => {
     const offset = value?.offset ?? 0;
-    if (path.length > LIMITS.depth) throw fail("too-deep", `Nesting is over the limit of ${LIMITS.depth}.`, offset);
+    if (path.length > LIMITS.depth) throw tooDeep(fail, offset);
     if (value?.type === "alias" && ++aliases > LIMITS.aliases) {
       throw fail("too-many-aliases", `The file is over the limit of ${LIMITS.aliases} YAML aliases.`, offset);
     }
@@ -161,7 +177,7 @@ function toValue(yaml: Pick<Yaml, "toJS">, fail: Fail): unknown {
   const copy = (value: unknown, depth: number): unknown => {
     budget -= typeof value === "string" ? value.length + 1 : 1;
     if (budget < 0) throw overgrown();
-    if (depth > LIMITS.depth) throw fail("too-deep", `Nesting is over the limit of ${LIMITS.depth}.`, 0);
+    if (depth > LIMITS.depth) throw tooDeep(fail, 0);
     if (typeof value === "number" && !Number.isFinite(value)) {
       throw fail("syntax-error", `${value} is not a usable number. Write a finite one, or quote it.`, 0);
     }
@@ -199,6 +215,9 @@ function respelt(yaml: Yaml): Yaml {
 
 function explain(message: string, text: string, offset: number): string {
   const line = text.slice(text.lastIndexOf("\n", offset - 1) + 1).split("\n", 1)[0] ?? "";
+  if (line.startsWith("```")) return "This is a Markdown fence. Remove the lines that start with ```.";
+  if (/^\s*\/[/*]|,\s*\/\//.test(line)) return "Only # starts a comment here. Remove the // or /* */.";
+  if (line.includes("\u00A0")) return "This line holds a no-break space, as pasted text can. Type its spaces again.";
   if (/flow/i.test(message) && line.includes("${")) {
     return 'Inside {} or [], YAML needs quotes round ${...}. Write it as "${...}".';
   }

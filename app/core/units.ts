@@ -55,6 +55,9 @@ export const Fraction = quantity(
 /** From 0 to 100, written `99.5` or `99.5%`. */
 export const Percent = quantity((text) => parseQuantity(text, { "": 1, "%": 1 }), "a percentage, such as 99.5", 100);
 
+/** Words for people. Accents and no-break spaces that were saved another way do not change a plan's hash. */
+export const prose = (text: string): string => text.normalize().replaceAll("\u00A0", " ").trim();
+
 /** A list for which one item may stand. */
 export function listOf<Item extends z.ZodType>(item: Item) {
   return z.preprocess((value) => (Array.isArray(value) || value === undefined ? value : [value]), z.array(item));

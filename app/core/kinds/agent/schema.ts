@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { placement } from "../../plan.ts";
-import { Fraction, listOf, Percent } from "../../units.ts";
+import { Fraction, listOf, Percent, prose } from "../../units.ts";
 import { Fault, Host } from "./faults.ts";
 
 const Command = z.string().trim().min(1, "a command cannot be empty.").max(100_000);
@@ -90,7 +90,7 @@ export const RULE_IDS = [
 /** An agent study as it is written. Every Intutic chaos file is one. */
 export const AgentFile = z.strictObject({
   name: z.string().regex(/^[a-z0-9][a-z0-9-]{0,63}$/, "use 1 to 64 lower-case letters, digits and hyphens."),
-  description: z.string().max(2000).optional(),
+  description: z.string().overwrite(prose).max(2000).optional(),
   agent: Command,
   verify: Command,
   repeat: z.int().min(1).max(20).default(3),

@@ -1,7 +1,7 @@
 // The Chaos Toolkit experiment format. Unknown keys are legal at every level, and controls may read them.
 import * as z from "zod";
 import { placement } from "../../plan.ts";
-import { listOf } from "../../units.ts";
+import { listOf, prose } from "../../units.ts";
 import { WHOLE_PLACEHOLDER } from "./substitute.ts";
 import { VALUE_TYPES } from "./values.ts";
 
@@ -20,6 +20,7 @@ export const DRY_MODES = ["activities", "actions", "probes", "pause"] as const;
 const Text = z.string().min(1, "it cannot be empty.");
 /** YAML reads `name: 404` as a number. */
 const Label = z.preprocess((value) => (typeof value === "number" ? String(value) : value), Text);
+const Prose = Label.overwrite(prose);
 export const Mapping = z.record(z.string(), z.unknown(), "expected a map of keys and values.");
 const Seconds = z.number().min(0);
 const SECONDS = "expected a number of seconds, or one ${name}.";
@@ -134,13 +135,13 @@ export type PythonRuntime = z.output<typeof PythonRuntime>;
 function fileOf<Item extends z.ZodType, Guard extends z.ZodType>(entry: Item, control: Guard) {
   const controls = listOf(control).nullish();
   return z.looseObject({
-    title: Label,
-    description: Label,
+    title: Prose,
+    description: Prose,
     tags: listOf(Label).nullish(),
     extensions: z.array(z.looseObject({ name: z.string().regex(/\S/, "it cannot be blank.") })).nullish(),
     configuration: Mapping.nullish(),
     secrets: Mapping.nullish(),
-    "steady-state-hypothesis": z.looseObject({ title: Label, probes: listOf(entry).nullish(), controls }).nullish(),
+    "steady-state-hypothesis": z.looseObject({ title: Prose, probes: listOf(entry).nullish(), controls }).nullish(),
     method: listOf(entry),
     rollbacks: listOf(entry).nullish(),
     controls,

@@ -113,3 +113,11 @@ test("a misspelt section is named, and other unknown keys are not", async () => 
     { code: "key-ignored", message: 'The key "rollback" has no effect. Did you mean "rollbacks"?' },
   ]);
 });
+
+test("a title's accents and spaces give one hash, however they were saved", async () => {
+  const hash = async (title) => {
+    const file = await openStudy(JSON.stringify({ title, description: title, method: [] }));
+    return scope(file, { source: { type: "none" } }).plan_hash;
+  };
+  expect(await hash("Cafe\u0301\u00A0down")).toBe(await hash("Caf\u00E9 down"));
+});

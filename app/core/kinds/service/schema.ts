@@ -3,7 +3,7 @@ import { Protocol } from "../../faults/index.ts";
 import { HeaderMap } from "../../faults/match.ts";
 import { placement } from "../../plan.ts";
 import { Predicate } from "../../predicate.ts";
-import { Duration, Fraction, listOf, Percent } from "../../units.ts";
+import { Duration, Fraction, listOf, Percent, prose } from "../../units.ts";
 import { Fault } from "./faults.ts";
 import { Command, Env, Name, Span, Text, Url, VariableName, Wait, whole } from "./fields.ts";
 
@@ -121,8 +121,8 @@ const Search = z.strictObject({
 /** A service study, as it is written. */
 export const ServiceFile = z.strictObject({
   $schema: z.string().optional(),
-  name: z.string().trim().normalize().min(1).max(200),
-  hypothesis: z.string().trim().normalize().max(2000).optional(),
+  name: z.string().overwrite(prose).min(1).max(200),
+  hypothesis: z.string().overwrite(prose).max(2000).optional(),
   vars: z.record(Name, Text).default({}),
   setup: listOf(Command).default([]),
   services: z.record(Name, Service).default({}),
