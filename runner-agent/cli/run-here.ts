@@ -5,7 +5,7 @@ import { claim } from "../jobs/claim.ts";
 import { isFinal, unwrap } from "../jobs/client.ts";
 import { execute } from "../jobs/execute.ts";
 import type { Links } from "../jobs/session.ts";
-import { graceAfter } from "./signals.ts";
+import { graceAfter, refuseSuspension } from "./signals.ts";
 import type { Caller } from "./submit.ts";
 
 /** Local mode's runner: the same one that a team has, in this process, taking this run and no other. */
@@ -22,6 +22,7 @@ export async function runHere(
   for (let waitMs = 0; !signal.aborted; waitMs = 500) {
     const { job, waiting } = await claim(plane, runner, { waitMs, runId: id, signal: AbortSignal.timeout(30_000) });
     if (job) {
+      refuseSuspension(out);
       const execution = { plane, runner: runner.name, policy: null, flags, signal, ...links };
       // A run that was cancelled before it started has its report already.
       return execute(job, { ...execution, giveUp: graceAfter(signal, 60_000) }).catch((error) => {

@@ -15,6 +15,12 @@ export function stopSignal(out: Output): AbortSignal {
   return stop.signal;
 }
 
+/** Ctrl-Z would freeze a runner with its faults on, and nothing would lift them. */
+export function refuseSuspension(out: Output): void {
+  if (process.listenerCount("SIGTSTP") > 0) return;
+  process.on("SIGTSTP", () => out.say("A run cannot be suspended, as its faults would stay on. Ctrl-C stops it."));
+}
+
 /** Aborts `ms` after `signal` does. */
 export function graceAfter(signal: AbortSignal, ms: number): AbortSignal {
   const late = new AbortController();

@@ -5,6 +5,8 @@ import type { Ledger, LedgerEntry, Undo, UndoContext } from "../engines/engine.t
 /** A later line with the same id amends an earlier one. */
 export interface LedgerLine {
   id: number;
+  /** How many children the run had started when the line was written. */
+  children?: number;
   description?: string;
   undo?: Undo;
   result?: { ok: boolean; message: string | null } | "discarded";

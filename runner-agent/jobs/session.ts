@@ -10,7 +10,7 @@ import type { UndoContext } from "../engines/engine.ts";
 import { homeFolder } from "../paths.ts";
 import { createFamily, descendants, type Lineage, newLineage } from "../process/family.ts";
 import { createRedactor } from "../process/redactor.ts";
-import { GRACE_MS } from "../process/terminate.ts";
+import { GRACE_MS, terminate } from "../process/terminate.ts";
 import { type ControlPlane, isHopeless } from "./client.ts";
 import { sandboxFor } from "./confinement.ts";
 import { newCustody, release, watch } from "./custody.ts";
@@ -19,6 +19,7 @@ import { createLedger, type LedgerLine } from "./ledger.ts";
 import { checkTarget, environment, type Policy } from "./policy.ts";
 import { dataRedactor, looksSecret, resolveSecrets } from "./secrets.ts";
 import { openSpool } from "./spool.ts";
+import { restoreEnvironment, type StoredEnvironment, storeEnvironment } from "./stored-environment.ts";
 import { performUndo } from "./undo.ts";
 
 /** All that another process needs to finish a session whose owner has died. It is the first line of the ledger. */
@@ -32,8 +33,8 @@ export interface SessionState {
   root: string;
   folder: string;
   lineage: Lineage;
-  /** The run's environment, so that an undo meets the same target. Secrets are null, and are read again. */
-  env: Record<string, string | null>;
+  /** The run's environment, so that an undo meets the same target. */
+  env: StoredEnvironment;
 }
 
 export type SessionLine = { state: SessionState } | { concealed: string } | LedgerLine;
@@ -56,18 +57,13 @@ export function openSession(
   links: Links,
 ): Session {
   const workspace = realpathSync(mkdtempSync(join(tmpdir(), "shakedown-")));
-  const named = new Set(basis.job?.plan.secrets);
-  const env = Object.entries(environment(basis.policy)).map(([name, value]) => [
-    name,
-    named.has(name) || looksSecret(name, value) ? null : value,
-  ]);
   const state: SessionState = {
     ...basis,
     ...place(workspace),
     workspace,
     server: links.plane?.server ?? null,
     lineage: newLineage(),
-    env: Object.fromEntries(env),
+    env: storeEnvironment(environment(basis.policy), basis.job?.plan.secrets ?? []),
   };
   const custody = newCustody();
   const journal = openLedgerFile(custody);
@@ -88,11 +84,12 @@ export function attach(
   const { job, policy, folder, lineage } = state;
   const [scratch, home] = [join(state.workspace, "scratch"), join(state.workspace, "home")];
   for (const path of policy ? [scratch, home] : [scratch]) mkdirSync(path, { recursive: true, mode: 0o700 });
-  const given = Object.entries(state.env).map(([name, value]) => [name, value ?? process.env[name]]);
-  const env: Record<string, string> = Object.fromEntries(given.filter(([, value]) => value !== undefined));
+  const env = restoreEnvironment(state.env);
   // Secrets in a file are read as its kind reads it, or the password 089 would lose its zero.
   const yaml = state.kind === "experiment" ? "1.1" : "1.2";
-  const secrets = resolveSecrets(job?.plan.secrets ?? [], env, job?.path ?? null, studyText, yaml);
+  // A server must not be able to name a file on a runner.
+  const path = policy ? null : (job?.path ?? null);
+  const secrets = resolveSecrets(job?.plan.secrets ?? [], env, path, studyText, yaml);
   if (policy) env.HOME ??= home;
 
   const redactor = createRedactor();
@@ -110,7 +107,9 @@ export function attach(
     if (event) onEvent?.(event);
   };
   const record = (source: string, text: string) => emit("output", { source, text });
-  const family = createFamily({ lineage, folder, env, redactor, record, confine: sandboxFor(state) });
+  const entries = journal.earlier.filter((line) => "id" in line);
+  const first = entries.at(-1)?.children ?? 0;
+  const family = createFamily({ lineage, first, folder, env, redactor, record, confine: sandboxFor(state) });
 
   const context: UndoContext = {
     folder,
@@ -132,12 +131,12 @@ export function attach(
   };
 
   const { ledger, playAll } = createLedger({
-    earlier: journal.earlier.filter((line) => "id" in line),
+    earlier: entries,
     write(line) {
       // An undo may hold a learnt secret, and whoever plays it must know to redact that.
       for (const concealed of unwritten) journal.append({ concealed });
       unwritten.clear();
-      journal.append(line);
+      journal.append({ ...line, children: family.started() });
       if (line.undo) journal.sync();
     },
     perform: (description, undo) => performUndo(state.kind, description, undo, context),
@@ -147,6 +146,8 @@ export function attach(
 
   /** Stops whatever could still disturb, plays the ledger, and ends every child. */
   async function cleanUp(signal: NodeJS.Signals = "SIGTERM", graceMs = GRACE_MS): Promise<Cleanup> {
+    // An undo that a dead owner had not seen through is played again, and must not run beside itself.
+    if (entries.length > 0) await terminate(() => descendants(lineage, ["undo"], first), signal, graceMs);
     // Looking through every process takes milliseconds, so the usual case of none left looks once.
     const [started, quiet] = [family.started(), !family.alive()];
     const spawned = () => !quiet || family.started() > started;

@@ -24,10 +24,13 @@ export const newLineage = (): Lineage => ({
   since: inspect(process.pid)?.started ?? 0,
 });
 
-export function descendants({ family, since }: Lineage, roles: Role[]): ProcessInfo[] {
+/** The run's processes in these roles, from its child number `first` on. */
+export function descendants({ family, since }: Lineage, roles: Role[], first = 0): ProcessInfo[] {
   return withDescendants(({ pid, started }) => {
     const mark = started >= since ? markOf(pid) : 0;
-    return Math.floor(mark / FAMILY) === family && roles.includes(ROLES[mark % 4] ?? "work");
+    return (
+      Math.floor(mark / FAMILY) === family && mark % FAMILY >= first * 4 && roles.includes(ROLES[mark % 4] ?? "work")
+    );
   });
 }
 
@@ -41,6 +44,8 @@ type CommandLine = Pick<Launch, "argv" | "cwd" | "env">;
 
 export interface FamilyOptions {
   lineage: Lineage;
+  /** The number of its first child. */
+  first?: number;
   folder: string;
   env: Record<string, string>;
   redactor: Redactor;
@@ -50,9 +55,9 @@ export interface FamilyOptions {
 }
 
 /** Starts the children of one run, and ends all that they started. */
-export function createFamily({ lineage, folder, env: shared, redactor, record, confine }: FamilyOptions) {
+export function createFamily({ lineage, first = 0, folder, env: shared, redactor, record, confine }: FamilyOptions) {
   const live = new Map<Child, Role>();
-  let count = 0;
+  let count = first;
 
   function spawn(command: Command): Child {
     const argv = typeof command.run === "string" ? ["/bin/sh", "-c", command.run] : [...command.run];

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { inspect, liveProcesses } from "../../runner-agent/process/table.ts";
 import { project } from "../support/cli.ts";
 import { until } from "../support/wait.ts";
@@ -46,26 +46,57 @@ test("the watchdog of a killed runner undoes the fault while services are up, en
 });
 
 test("when the watchdog dies too, the next run plays the ledger, in the dead run's environment", async () => {
-  const faults = [{ type: "command", run: "touch fault", undo: 'rm fault; echo "$TARGET" >> undone' }];
-  const { here, run, report, service } = await midFault(heldStudy({ services, faults }), { TARGET: "staging" });
+  const faults = [
+    { type: "command", run: "touch fault", undo: 'rm fault; echo "$TARGET $API_TOKEN $DB_PASSWORD" >> undone' },
+  ];
+  const { here, run, report, service } = await midFault(heldStudy({ services, faults }), {
+    TARGET: "staging",
+    API_TOKEN: "same-token",
+    DB_PASSWORD: "staging-password",
+  });
+  const [custody] = readdirSync(join(here.home, "live"));
+  expect(readFileSync(join(here.home, "live", custody, "ledger.ndjson"), "utf8")).not.toContain("staging-password");
   process.kill(watchdogOf(run).pid, "SIGKILL");
   await run.stop("SIGKILL");
   expect(textOf(here, "fault")).toBe("");
 
-  expect((await here.agent(["run", "other/study.json"], { TARGET: "production" })).code).toBe(0);
-  expect([textOf(here, "fault"), textOf(here, "undone"), inspect(service)]).toEqual([null, "staging\n", null]);
+  const later = { TARGET: "production", API_TOKEN: "same-token", DB_PASSWORD: "production-password" };
+  expect((await here.agent(["run", "other/study.json"], later)).code).toBe(0);
+  expect([textOf(here, "fault"), textOf(here, "undone"), inspect(service)]).toEqual([
+    null,
+    "staging same-token \n",
+    null,
+  ]);
   expect((await report()).outcome).toBe("aborted");
 });
 
 test("a run that is killed while it plays another's ledger has a watchdog too", async () => {
-  const undo = "test -e first || { touch first; exec sleep 600; }; rm fault";
+  const undo = "test -e first || { echo $$ > first; exec sleep 600; }; rm fault";
   const { here, run, report } = await midFault(heldStudy({ faults: [{ type: "command", run: "touch fault", undo }] }));
   process.kill(watchdogOf(run).pid, "SIGKILL");
   await run.stop("SIGKILL");
   const rescuer = here.start(["run", "other/study.json"]);
-  await until(() => textOf(here, "first") !== null);
+  const hung = Number(await until(() => textOf(here, "first")));
   await rescuer.stop("SIGKILL");
+  await until(() => inspect(hung) === null);
   expect([(await report()).cleanup.status, textOf(here, "fault")]).toEqual(["clean", null]);
+});
+
+test("a killed runner's finished undo keeps its daemon, and its unfinished one is ended", async () => {
+  const faults = [
+    { type: "command", run: "true", undo: "test -e hung || { echo $$ > hung; exec sleep 600; }" },
+    { type: "command", run: "touch fault", for: "1s", undo: "sleep 600 >/dev/null 2>&1 & echo $! > daemon" },
+  ];
+  const { here, run, report } = await midFault(heldStudy({ faults }));
+  const daemon = Number(await until(() => textOf(here, "daemon")));
+  onTestFinished(() => inspect(daemon) && process.kill(daemon));
+  const [custody] = readdirSync(join(here.home, "live"));
+  await until(() => readFileSync(join(here.home, "live", custody, "ledger.ndjson"), "utf8").includes('"ok":true'));
+  run.child.kill("SIGTERM");
+  const hung = Number(await until(() => textOf(here, "hung")));
+  await run.stop("SIGKILL");
+  expect((await report()).cleanup.status).toBe("clean");
+  expect([inspect(hung), inspect(daemon)?.name]).toEqual([null, "sleep"]);
 });
 
 test("another run leaves a live owner's ledger alone", async () => {
@@ -79,9 +110,11 @@ test("another run leaves a live owner's ledger alone", async () => {
   expect(textOf(here, "undone")).toBe("undone\n");
 });
 
-test("a second signal does not cut the undo short", async () => {
+test("neither Ctrl-Z nor a second signal keeps a fault from being undone", async () => {
   const undo = "touch undoing; while ! test -e go; do sleep 0.05; done; rm fault";
   const { here, run, report } = await midFault(heldStudy({ faults: [{ type: "command", run: "touch fault", undo }] }));
+  run.child.kill("SIGTSTP");
+  await until(() => run.output.stderr.includes("cannot be suspended"));
   run.child.kill("SIGINT");
   await until(() => textOf(here, "undoing") !== null);
   run.child.kill("SIGINT");

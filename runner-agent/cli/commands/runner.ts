@@ -14,7 +14,7 @@ import type { Handler } from "../command.ts";
 import { serverOf, withControlPlane } from "../connect.ts";
 import { usage } from "../failure.ts";
 import { listFlag, wholeFlag, wordsFlag } from "../options.ts";
-import { graceAfter, stopSignal } from "../signals.ts";
+import { graceAfter, refuseSuspension, stopSignal } from "../signals.ts";
 
 /** A stopped runner tries this long to deliver: time for its children's grace, and a little more. */
 const LINGER_MS = 15_000;
@@ -31,6 +31,7 @@ const runner: Handler = async ({ flags, out }) => {
   const log = (line: string) => out.say(`${new Date().toISOString()} ${line}`);
 
   const signal = stopSignal(out);
+  refuseSuspension(out);
   const drain = new AbortController();
   signal.addEventListener("abort", () => drain.abort());
   process.on("SIGUSR2", () => {
