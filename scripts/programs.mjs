@@ -17,6 +17,7 @@ export const PROGRAMS = {
   prometheus: { conda: "prometheus", suites: "Prometheus signals" },
   bwrap: { debian: ["bubblewrap"], suites: "sandboxes, runners and agent studies" },
   podman: { debian: ["podman", "runc"], suites: "container sandboxes" },
+  newuidmap: { debian: ["uidmap"], suites: "container sandboxes" },
   chromium: { debian: ["chromium"], suites: "the console in a browser" },
   uv: { conda: "uv", suites: "Python dependencies" },
   actionlint: { conda: "actionlint", suites: "the CI recipe" },

@@ -19,7 +19,7 @@ else { const { message } = (await reply.json()).error; ${underFault} }`;
 const FILES = {
   "check.sh": "grep -qx 42 answer.txt",
   "tests/sum.test.js": "process.exit(require('fs').existsSync('answer.txt') ? 0 : 1)",
-  "package.json": { scripts: { test: "node --test tests/" } },
+  "package.json": { scripts: { test: "node --test" } },
   "web/package.json": { scripts: { test: "test -f ../answer.txt" } },
   "ci.sh": "npm --prefix web test",
   "docs/keep.md": "keep",

@@ -8,7 +8,7 @@ import { until } from "../support/wait.ts";
 import { IMAGE, importImage } from "./image.ts";
 import { mockModel, printed, repository, runStudy } from "./support.ts";
 
-describe.runIf(has("podman", "git"))("a container sandbox", () => {
+describe.runIf(has("podman", "newuidmap", "git"))("a container sandbox", () => {
   let [folder, env] = ["", {}];
   const containers = (...flags) =>
     execFileSync("podman", ["ps", "--quiet", ...flags], { env: { ...process.env, ...env }, encoding: "utf8" });

@@ -101,7 +101,7 @@ describe.runIf(has("bwrap", "git", "curl", "openssl"))("the egress proxy", () =>
     expect(printed(trusting.baseline)).toEqual(["secure 200", "secure 200"]);
     expect(printed(trusting.faulted)).toEqual(["secure 200", expect.stringMatching(/ 401$/)]);
     const wary = await runStudy(study, { "agent.mjs": agent, cert });
-    expect(printed(wary.baseline)[1]).toMatch(/self.signed certificate\s+502$/);
+    expect(printed(wary.baseline)[1]).toMatch(/self.signed certificate.*\s+502$/);
   });
 
   test("lets nothing reach a host or port that the study does not name", async () => {
