@@ -124,7 +124,7 @@ export async function openSite(stage: Stage, workspace: string, recorder: Record
       await endAll();
       if (!cell.started() && !recorder.stopped) {
         const needs = sandbox.sharesSystem ? "" : " The image needs /bin/sh and Node 20 or later.";
-        const message = `The sandbox did not start: ${output.stderr.trim().slice(-500)}.${needs}`;
+        const message = `The sandbox did not start: ${output.stderr.trim().slice(-500).replaceAll("\n", "; ")}.${needs}`;
         throw new Refusal({ stage: "start", type: "no-sandbox", message });
       }
       return { code: recorder.stopped ? null : (code ?? 137), ...output };
