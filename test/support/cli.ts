@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -60,7 +61,8 @@ export function project(files = {}, env = {}, whenFinished = onTestFinished) {
   };
   whenFinished(async () => {
     for (const each of started.reverse()) await each.stop();
-    rmSync(base, { recursive: true, force: true, maxRetries: 5 });
+    // A killed run's watchdog may still be writing here. Unlike this lists the folder again on each try.
+    await rm(base, { recursive: true, force: true, maxRetries: 10 });
   });
   return {
     dir,
