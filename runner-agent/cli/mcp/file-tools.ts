@@ -42,9 +42,10 @@ export const fileTools = (caller: Caller): Tool[] => [
     input: { path: StudyPath, vars: Vars },
     async call({ path, vars }) {
       const flags = varFlags(vars);
-      const study = await submit(await openFile(path, await readSource(path, flags), flags), { ...caller, flags });
+      const file = await openFile(path, await readSource(path, flags), flags);
+      const study = await submit(file, { ...caller, flags });
       if (!study) throw new Error("Scoping gave a listing, and no study.");
-      const byInvocation = caller.plane.local && study.plan.kind !== "azure";
+      const byInvocation = caller.plane.local && !file.kind.consent;
       const next = byInvocation
         ? "Show the person the plan. If they agree, call run with the same path."
         : ASK_A_PERSON;
