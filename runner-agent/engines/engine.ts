@@ -146,7 +146,7 @@ export interface OptionSpec {
   group?: string;
 }
 
-/** A kind's own option. Its file imports nothing but types, since every command loads it. */
+/** A kind's own option. Its file imports only types and constants, since every command loads it. */
 export interface KindFlag extends OptionSpec {
   commands: ("validate" | "scope" | "run")[];
   /** It changes what executes, so `run STUDY` refuses it. */

@@ -1,3 +1,8 @@
+import {
+  DRY_MODES,
+  HYPOTHESIS_STRATEGIES,
+  ROLLBACK_STRATEGIES,
+} from "../../../app/core/kinds/experiment/strategies.ts";
 import type { KindFlag } from "../engine.ts";
 
 const frozen = { commands: ["validate", "scope", "run"], frozen: true } satisfies Partial<KindFlag>;
@@ -8,14 +13,7 @@ export const flags: KindFlag[] = [
     ...frozen,
     flags: "--hypothesis-strategy <when>",
     help: "when the steady state is checked",
-    choices: [
-      "default",
-      "before-method-only",
-      "after-method-only",
-      "during-method-only",
-      "continuously",
-      "continously",
-    ],
+    choices: HYPOTHESIS_STRATEGIES.filter((strategy) => strategy !== "skip"),
   },
   {
     ...frozen,
@@ -27,13 +25,13 @@ export const flags: KindFlag[] = [
     ...frozen,
     flags: "--rollback-strategy <when>",
     help: "when rollbacks are played",
-    choices: ["default", "always", "never", "deviated"],
+    choices: ROLLBACK_STRATEGIES,
   },
   {
     ...frozen,
     flags: "--dry <what>",
     help: "skip these, and run the rest",
-    choices: ["activities", "actions", "probes", "pause"],
+    choices: DRY_MODES,
   },
   {
     ...frozen,

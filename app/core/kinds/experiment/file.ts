@@ -1,21 +1,11 @@
 // The Chaos Toolkit experiment format. Unknown keys are legal at every level, and controls may read them.
+
 import * as z from "zod";
 import { placement } from "../../plan.ts";
 import { listOf, prose } from "../../units.ts";
+import { HYPOTHESIS_STRATEGIES, ROLLBACK_STRATEGIES } from "./strategies.ts";
 import { WHOLE_PLACEHOLDER } from "./substitute.ts";
 import { VALUE_TYPES } from "./values.ts";
-
-export const HYPOTHESIS_STRATEGIES = [
-  "default",
-  "before-method-only",
-  "after-method-only",
-  "during-method-only",
-  "continuously",
-  "continously",
-  "skip",
-] as const;
-export const ROLLBACK_STRATEGIES = ["default", "always", "never", "deviated"] as const;
-export const DRY_MODES = ["activities", "actions", "probes", "pause"] as const;
 
 const Text = z.string().min(1, "it cannot be empty.");
 /** YAML reads `name: 404` as a number. */

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { DRY_MODES, HYPOTHESIS_STRATEGIES, Mapping, ROLLBACK_STRATEGIES, Runtime } from "./file.ts";
+import { Mapping, Runtime } from "./file.ts";
+import { DRY_MODES, HYPOTHESIS_STRATEGIES, ROLLBACK_STRATEGIES } from "./strategies.ts";
 
 /** What the command line adds to a file: its flags, and what it read from var, control and settings files. */
 export const Options = z.strictObject({

@@ -1,14 +1,6 @@
 import { isRecord } from "../../document.ts";
-import {
-  type Activity,
-  type Control,
-  type DRY_MODES,
-  type Entry,
-  isRef,
-  type Provider,
-  type PythonRuntime,
-  type ROLLBACK_STRATEGIES,
-} from "./file.ts";
+import { type Activity, type Control, type Entry, isRef, type Provider, type PythonRuntime } from "./file.ts";
+import type { DRY_MODES, ROLLBACK_STRATEGIES } from "./strategies.ts";
 import type { Values } from "./values.ts";
 
 export const HYPOTHESIS = "steady-state-hypothesis";
