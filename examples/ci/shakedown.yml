@@ -53,7 +53,11 @@ jobs:
 
       # Leave this step out to fail on regressions only.
       - name: Require a pass
-        run: exit "$(node -p "require('./results/change.report.json').exit_code")"
+        run: |
+          node -e "
+            const { outcome, verdict, exit_code } = require('./results/change.report.json');
+            console.log(outcome + ': ' + verdict);
+            process.exitCode = exit_code;"
 
       - uses: actions/upload-artifact@v4
         if: always()

@@ -115,6 +115,14 @@ test("a gradual edge gives a wider range, and says that the precision was not re
   expect(verdict).toContain("for a range within 10%");
 });
 
+test("with must_hold, a blurred edge far above it does not cost the pass", () => {
+  const outcomeOf = (search) => {
+    const random = seeded(1, "blurred");
+    return searchOf(({ value }) => (value > 600 || (value > 200 && random() < 0.01) ? null : 2), { search }).outcome;
+  };
+  expect([DELAY_SEARCH, { ...DELAY_SEARCH, must_hold: "50ms" }].map(outcomeOf)).toEqual(["undecided", "passed"]);
+});
+
 test.each([{}, { search: DELAY_SEARCH }])("no prefix of a run passes, or cannot be shown (%j)", (changes) => {
   const { plan, events } = simulate(planOf(fullStudy(changes)), ({ value }) => (value > 200 ? null : 2));
   const last = events.findLastIndex(({ type }) => type === "trial.finished");

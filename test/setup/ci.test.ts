@@ -33,5 +33,11 @@ test("the workflow's own steps catch a change that survives less delay", { timeo
   const summary = readFileSync(env.GITHUB_STEP_SUMMARY, "utf8");
   expect(summary).toMatch(/this change survives [\d.]+ ms of database delay; main survives [\d.]+ ms/);
   expect(code).toBe(1);
-  expect(await step("Require a pass")).toMatchObject({ code: 0 });
+  expect(await step("Require a pass")).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^passed: .*it held at the required 50 ms/),
+  });
+
+  write("results/change.report.json", { outcome: "undecided", verdict: "It was too close to call.", exit_code: 2 });
+  expect(await step("Require a pass")).toMatchObject({ code: 2, stdout: "undecided: It was too close to call.\n" });
 });
