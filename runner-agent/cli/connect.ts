@@ -21,8 +21,15 @@ export async function withControlPlane<Result>(flags: Flags, use: (plane: Contro
   const { openLocal } = await import("../../app/entry/node.ts");
   const local = await openLocal(homeFolder());
   try {
-    return await use(connectTo(null, (url, init) => local.fetch(new Request(url, init))));
+    return await use(connectTo(null, (url, init) => local.fetch(sized(url, init))));
   } finally {
     await local.close();
   }
+}
+
+/** States its length, as it would over HTTP. The app would otherwise copy the body to find that out. */
+function sized(url: string, init: RequestInit): Request {
+  const request = new Request(url, init);
+  if (typeof init.body === "string") request.headers.set("content-length", String(Buffer.byteLength(init.body)));
+  return request;
 }

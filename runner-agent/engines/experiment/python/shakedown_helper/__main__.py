@@ -30,16 +30,23 @@ for_main_thread = queue.SimpleQueue()
 running = {}
 abandoned = set()
 known_env = dict(os.environ)
+known_bytes = None
 main_call = None
 
 
+def env_changes():
+    global known_env, known_bytes
+    # Decoding every variable for each reply would cost more than most calls do.
+    undecoded = dict(getattr(os.environ, "_data", os.environ))
+    if undecoded == known_bytes:
+        return {}
+    before, known_bytes, known_env = known_env, undecoded, dict(os.environ)
+    return {name: known_env.get(name) for name in {*known_env, *before} if known_env.get(name) != before.get(name)}
+
+
 def send(message):
-    global known_env
     with writing:
-        env = dict(os.environ)
-        changes = {name: env.get(name) for name in {*env, *known_env} if env.get(name) != known_env.get(name)}
-        known_env = env
-        line = memoryview((json.dumps({**message, "env": changes}) + "\n").encode())
+        line = memoryview((json.dumps({**message, "env": env_changes()}) + "\n").encode())
         try:
             while line:
                 line = line[os.write(CHANNEL, line) :]

@@ -1,5 +1,6 @@
 """What the runner can ask for. Each takes a request and returns a reply."""
 
+import functools
 import importlib
 import inspect
 import types
@@ -34,10 +35,18 @@ def function_of(request):
 
 
 def parameters_of(function):
+    # Other callables need not be hashable.
+    return (remembered_parameters if inspect.isfunction(function) else read_parameters)(function)
+
+
+def read_parameters(function):
     try:
         return list(inspect.signature(function).parameters)
     except ValueError:
         return []  # Some built-in functions do not tell.
+
+
+remembered_parameters = functools.lru_cache(read_parameters)
 
 
 def check(request):
