@@ -1,9 +1,11 @@
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { join, relative } from "node:path";
 import { gateRefusal } from "../../app/core/errors.ts";
-import { PLAN_CONTRACT, planHash, type Source } from "../../app/core/plan.ts";
+import { PLAN_CONTRACT, planHash } from "../../app/core/plan.ts";
 import type { Job } from "../../app/core/protocol.ts";
-import { git, repositoryRoot } from "../process/git.ts";
+import { repositoryRoot } from "../process/git.ts";
+import { fetchCommit } from "./fetch.ts";
+import type { Policy } from "./policy.ts";
 import { localSource, sourceRefusal, studyFolder } from "./source.ts";
 
 /** Where a job's commands will run: the user's own folder for a local plan, and otherwise a fresh one. */
@@ -18,7 +20,12 @@ export function placeOf({ plan, path }: Job, workspace: string): { root: string;
 }
 
 /** Trusts nothing that the control plane said: the hash is recomputed, and the source fetched or compared. */
-export async function checkOut(job: Job, { root, folder }: ReturnType<typeof placeOf>, signal: AbortSignal) {
+export async function checkOut(
+  job: Job,
+  { root, folder }: ReturnType<typeof placeOf>,
+  policy: Policy | null,
+  signal: AbortSignal,
+) {
   const { plan } = job;
   if (planHash(plan) !== job.plan_hash) {
     throw gateRefusal("changed", "The plan does not match the hash that was approved. Scope the study again.");
@@ -26,35 +33,11 @@ export async function checkOut(job: Job, { root, folder }: ReturnType<typeof pla
   if (plan.contract !== PLAN_CONTRACT) {
     throw gateRefusal("olderContract", "The plan and this runner are of different versions. Upgrade, and scope again.");
   }
-  if (plan.source.type === "git") await fetchCommit(plan.source, job.branch, root, signal);
+  if (plan.source.type === "git") await fetchCommit({ ...plan.source, branch: job.branch }, root, policy, signal);
   if (!existsSync(folder) || relative(realpathSync(root), realpathSync(folder)).split("/")[0] === "..") {
     throw sourceRefusal("folder-missing", `The study's folder is not in its source: ${folder}. Scope the study again.`);
   }
   if (plan.source.type === "local" && (await localSource(folder)).digest !== plan.source.digest) {
     throw sourceRefusal("source-changed", "Tracked files have changed since the study was scoped. Scope it again.");
   }
-}
-
-async function fetchCommit(
-  { repository, commit }: Extract<Source, { type: "git" }>,
-  branch: string | null,
-  root: string,
-  signal: AbortSignal,
-): Promise<void> {
-  const run = (...args: string[]) => git(root, args, { signal });
-  await run("init", "--quiet", "--template=", `--object-format=${commit.length === 64 ? "sha256" : "sha1"}`);
-  const wanted = branch === null ? ["--depth=1", "--", repository, commit] : ["--", repository, `refs/heads/${branch}`];
-  await run("fetch", "--quiet", "--no-tags", ...wanted).catch(({ message }) => {
-    const advice = "Push it, and let the runner's user read the repository.";
-    throw sourceRefusal(
-      "source-unavailable",
-      `Could not fetch ${branch ?? commit} from ${repository}. ${advice}\n${message}`,
-    );
-  });
-  if (branch !== null) {
-    await run("merge-base", "--is-ancestor", commit, "FETCH_HEAD").catch(() => {
-      throw gateRefusal("consent", `The standing consent covers the branch ${branch}, and ${commit} is not on it.`);
-    });
-  }
-  await run("checkout", "--quiet", "--detach", commit);
 }

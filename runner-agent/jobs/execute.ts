@@ -66,7 +66,7 @@ export async function execute(job: Job, execution: Execution): Promise<void> {
     if (signal.aborted) onSignal();
     signal.addEventListener("abort", onSignal);
     if (policy) checkPlan(policy, job.plan);
-    const [engine] = await Promise.all([loadEngine(job.plan.kind), checkOut(job, context, stop.signal)]);
+    const [engine] = await Promise.all([loadEngine(job.plan.kind), checkOut(job, context, policy, stop.signal)]);
     stop.signal.throwIfAborted();
     await engine.run(job.plan.spec, context);
   } catch (error) {

@@ -36,9 +36,12 @@ export function checkPlan(policy: Policy, { kind, source }: Plan): void {
     throw refusal("kind-not-allowed", `This runner takes no ${kind} studies. Start it with --kinds ${kind}.`);
   }
   if (source.type === "local") throw refusal("local-source", "A runner takes no local study. Scope it with --server.");
+  checkRepository(policy, source.type === "git" ? source.repository : "none");
+}
+
+export function checkRepository(policy: Policy, named: string): void {
   if (policy.repositories.length === 0) return;
   const bare = (url: string) => url.replace(/^file:\/\//, "").replace(/(\.git)?\/*$/, "");
-  const named = source.type === "git" ? source.repository : "none";
   // "team/../other" would match "team/*".
   const climbs = /(\.|%2e){2}/i.test(named);
   if (climbs || !policy.repositories.some((pattern) => matches(bare(pattern), bare(named)))) {

@@ -3,7 +3,7 @@ import { lstatSync, readlinkSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { GATE, Refusal } from "../../app/core/errors.ts";
 import type { KindName, Source } from "../../app/core/plan.ts";
-import { git, repositoryRoot } from "../process/git.ts";
+import { git, indexOf, isRepository, records, repositoryRoot } from "../process/git.ts";
 
 export const sourceRefusal = (type: string, message: string) =>
   new Refusal({ stage: "source", type, message, exitCode: GATE.changed });
@@ -42,19 +42,14 @@ export async function remoteSource(folder: string, say: (line: string) => void):
   }
   if (changes.length > 0) say(`The runner will not see untracked files: ${names(changes).join(", ")}`);
   // CI systems write their token into the origin's URL.
-  const repository = origin.trim().replace(/^(https?:\/\/)[^/]*@/i, "$1");
-  return { type: "git", repository, commit: commit.trim(), folder: relative(root, folder) };
+  const repository = origin.replace(/^(https?:\/\/)[^/]*@/i, "$1");
+  return { type: "git", repository, commit, folder: relative(root, folder) };
 }
-
-const records = (listing: string) => listing.split("\0").slice(0, -1);
 
 /** Git's index already holds the id of every unchanged file, so only changed ones are read. */
 async function digest(root: string): Promise<string> {
-  const [index, modified] = await Promise.all([
-    git(root, ["ls-files", "--stage", "-z"]),
-    git(root, ["ls-files", "--modified", "-z"]),
-  ]);
-  const ids = new Map(records(index).map((line) => [line.slice(line.indexOf("\t") + 1), line.split(" ", 2)[1]]));
+  const [index, modified] = await Promise.all([indexOf(root), git(root, ["ls-files", "--modified", "-z"])]);
+  const ids = new Map<string, string | undefined>(index.map(({ path, id }) => [path, id]));
   const files: string[] = [];
   for (const path of new Set(records(modified))) {
     const stats = lstatSync(join(root, path), { throwIfNoEntry: false });
@@ -67,6 +62,9 @@ async function digest(root: string): Promise<string> {
     const input = files.map((path) => `${JSON.stringify(path)}\n`).join("");
     const fresh = (await git(root, ["hash-object", "--stdin-paths"], { input })).split("\n");
     for (const [at, path] of files.entries()) ids.set(path, fresh[at]);
+  }
+  for (const { path, submodule } of index) {
+    if (submodule && isRepository(join(root, path))) ids.set(path, await digest(join(root, path)));
   }
   return createHash("sha256")
     .update(JSON.stringify([...ids]))

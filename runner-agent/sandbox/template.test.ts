@@ -1,10 +1,9 @@
-import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { project } from "../../test/support/cli.ts";
-import { commit } from "../../test/support/team.ts";
+import { addSubmodule, commit, gitIn } from "../../test/support/team.ts";
 import { makeTemplate } from "./template.ts";
-
-const git = (cwd, ...args) => execFileSync("git", args, { cwd, encoding: "utf8" });
 
 test.each([
   ["https://author:decoy@example.test/acme/shop.git?key=decoy", "https://example.test/acme/shop.git"],
@@ -13,7 +12,18 @@ test.each([
 ])("the origin %s is %j in a workspace", async (remote, shown) => {
   const { dir } = project({ "a.txt": "a" });
   commit(dir);
-  git(dir, "config", "remote.origin.url", remote);
+  gitIn(dir)("config", "remote.origin.url", remote);
   const { path } = await makeTemplate(dir, project({}).dir);
-  expect(git(path, "config", "--default=", "remote.origin.url").trim()).toBe(shown);
+  expect(gitIn(path)("config", "--default=", "remote.origin.url")).toBe(shown);
+});
+
+test("submodules come as their committed files, and leave both repositories clean", async () => {
+  const [shop, library, inner] = ["a.txt", "b.txt", "c.txt"].map((name) => project({ [name]: "committed" }).dir);
+  commit(inner);
+  addSubmodule(library, inner, "inner");
+  addSubmodule(shop, library, "vendor/my library");
+  const { path, tracked } = await makeTemplate(shop, project({}).dir);
+  expect(tracked).toEqual(expect.arrayContaining(["vendor/my library/b.txt", "vendor/my library/inner/c.txt"]));
+  expect(readFileSync(join(path, "vendor/my library/inner/c.txt"), "utf8")).toBe("committed");
+  expect([shop, path].map((dir) => gitIn(dir)("status", "--porcelain"))).toEqual(["", ""]);
 });

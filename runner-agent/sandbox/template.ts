@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
-import { execute } from "./programs.ts";
+import { git, indexOf, isRepository, objectFormat } from "../process/git.ts";
 import { isWithin } from "./view.ts";
 
 /** A clean checkout of one commit, which workspaces are copied from. */
@@ -25,31 +25,44 @@ const CONFIG = `[core]
 \tauto = 0
 `;
 
-/** Drops GIT_DIR and its like: under a git hook they would turn `reset --hard` on the user's own repository. */
-function git(cwd: string, args: readonly string[], env: Record<string, string> = {}): Promise<string> {
-  const own = Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG_|EXEC_PATH)/.test(name));
-  return execute("git", args, { cwd, env: { ...Object.fromEntries(own), ...env } });
-}
-
 /** HEAD and its recent history, and nothing else of the repository: no other branch, hook or untracked file. */
 export async function makeTemplate(repository: string, base: string): Promise<Template> {
   const [path, objects] = [join(base, "template"), join(base, "objects")];
   const commit = await git(repository, ["rev-parse", "HEAD"]);
-  const plain = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
-  const format = `--object-format=${commit.length === 64 ? "sha256" : "sha1"}`;
-  await git(base, ["init", "-q", "--template=", "--initial-branch=main", format, path], plain);
+  const plain = { env: { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" } };
+  await git(base, ["init", "-q", "--template=", "--initial-branch=main", objectFormat(commit), path], plain);
   const fetch = ["fetch", "-q", "--keep", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", `--depth=${HISTORY}`];
   await git(path, [...fetch, pathToFileURL(repository).href, commit]);
   await git(path, ["reset", "-q", "--hard", commit], plain);
   const origin = publicAddress(await git(repository, ["config", "remote.origin.url"]).catch(() => ""));
   if (origin) await git(path, ["remote", "add", "--", "origin", origin], plain);
-  const tracked = (await git(path, ["ls-files", "-z"], plain)).split("\0").filter(Boolean);
+  const tracked = await withSubmodules(await indexOf(path, plain), repository, path, join(base, "index"));
 
   renameSync(join(path, ".git/objects"), objects);
   mkdirSync(join(path, ".git/objects/info"), { recursive: true });
   writeFileSync(join(path, ".git/objects/info/alternates"), `${objects}\n`);
   writeFileSync(join(path, ".git/config"), CONFIG, { flag: "a" });
   return { path, commit, objects, tracked };
+}
+
+/** Lists the tracked paths, and fills in each submodule that `source` has checked out: its files, and no history. */
+async function withSubmodules(
+  entries: Awaited<ReturnType<typeof indexOf>>,
+  source: string,
+  target: string,
+  spareIndex: string,
+): Promise<string[]> {
+  const tracked = [entries.map(({ path }) => path)];
+  const aside = { env: { GIT_INDEX_FILE: spareIndex } };
+  for (const { path, id, submodule } of entries) {
+    if (!submodule || !isRepository(join(source, path))) continue;
+    const [from, to] = [join(source, path), join(target, path)];
+    await git(from, ["read-tree", id], aside);
+    await git(from, ["checkout-index", "--all", `--prefix=${to}/`], aside);
+    const inner = await withSubmodules(await indexOf(from, aside), from, to, spareIndex);
+    tracked.push(inner.map((file) => `${path}/${file}`));
+  }
+  return tracked.flat();
 }
 
 /** A remote's address without its credentials, by which tools such as gh know the project. Null for a local path. */

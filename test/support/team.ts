@@ -47,14 +47,32 @@ export async function served({ output, child }) {
   return /http:[^\s,]+/.exec(output.stdout)[0];
 }
 
+const GIT_SETTINGS = [
+  "user.name=author",
+  "user.email=author@example.com",
+  "commit.gpgsign=false",
+  "protocol.file.allow=always",
+];
+
+export const gitIn =
+  (cwd) =>
+  (...args) =>
+    execFileSync("git", [...GIT_SETTINGS.flatMap((each) => ["-c", each]), ...args], { cwd, encoding: "utf8" }).trim();
+
 /** Commits all that is in a folder, on `main`, and returns the commit. */
 export function commit(dir) {
-  const identity = ["-c", "user.name=author", "-c", "user.email=author@example.com", "-c", "commit.gpgsign=false"];
-  const git = (...args) => execFileSync("git", [...identity, ...args], { cwd: dir, encoding: "utf8" }).trim();
+  const git = gitIn(dir);
   if (!existsSync(join(dir, ".git"))) git("init", "--quiet", "--initial-branch=main");
   git("add", "--all");
   git("commit", "--quiet", "--allow-empty", "--message", "Add the study");
   return git("rev-parse", "HEAD");
+}
+
+export function addSubmodule(dir, address, path) {
+  commit(dir);
+  gitIn(dir)("submodule", "--quiet", "add", address, path);
+  gitIn(dir)("submodule", "--quiet", "update", "--init", "--recursive");
+  commit(dir);
 }
 
 /**
