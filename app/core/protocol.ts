@@ -65,3 +65,8 @@ export const EventsReply = z.object({ acknowledged: z.int() });
 
 /** On a study's report, the header that names a later run of it which has not ended. */
 export const NEWER_RUN = "shakedown-newer-run";
+
+export const isRunId = (id: string) => id.startsWith("run_");
+
+/** Where a run's report is, or a study's latest. */
+export const reportPath = (id: string) => `/v1/${isRunId(id) ? "runs" : "studies"}/${id}/report`;

@@ -1,8 +1,9 @@
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
-import type { ApiFetch } from "./api.ts";
-import { recordTools } from "./record-tools.ts";
+import { type ApiFetch, ask } from "./api.ts";
+import { compareTool, recordTools } from "./record-tools.ts";
 import { createMcpServer } from "./server.ts";
 import { studyTools } from "./study-tools.ts";
+import { AnyId } from "./tool.ts";
 
 /** Answers one request to `/mcp`. It keeps no session, so any instance of the API can take the next. */
 export async function handleMcp(request: Request, fetch: ApiFetch): Promise<Response> {
@@ -13,7 +14,8 @@ export async function handleMcp(request: Request, fetch: ApiFetch): Promise<Resp
     headers.set("authorization", request.headers.get("authorization") ?? "");
     return fetch(path, { ...init, headers });
   };
-  const server = createMcpServer([...studyTools(asCaller), ...recordTools(asCaller)]);
+  const compare = compareTool(AnyId, (a, b) => ask(asCaller, `/v1/compare?a=${a}&b=${b}`));
+  const server = createMcpServer([...studyTools(asCaller), ...recordTools(asCaller), compare]);
   const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
   await server.connect(transport);
   try {

@@ -2,22 +2,16 @@ import * as z from "zod";
 import type { Comparison } from "../core/compare.ts";
 import { Refusal } from "../core/errors.ts";
 import type { Report } from "../core/kind.ts";
-import { NEWER_RUN } from "../core/protocol.ts";
+import { NEWER_RUN, reportPath } from "../core/protocol.ts";
 import { type ApiFetch, ask, replyOf } from "./api.ts";
 import { compactReport, NOTICE } from "./compact.ts";
 import { follow, Wait } from "./follow.ts";
-import { AnyId, defineTool, RunId, StudyId, type Tool } from "./tool.ts";
+import { defineTool, RunId, StudyId, type Tool } from "./tool.ts";
 
 type Listed = Record<string, unknown> & { latest_run?: Record<string, unknown> | null };
 
 const BRIEF = ["study_id", "run_id", "kind", "name", "created_at", "status", "outcome", "verdict"];
 const brief = (item: Listed) => Object.fromEntries(BRIEF.map((key) => [key, item[key] ?? null]));
-
-function reportPath(study?: string, run?: string): string {
-  if (run) return `/v1/runs/${run}/report`;
-  if (study) return `/v1/studies/${study}/report`;
-  throw new Refusal({ stage: "usage", type: "bad-arguments", message: "Give a study_id or a run_id." });
-}
 
 /** The tools that work on what the control plane holds, wherever the study file came from. */
 export const recordTools = (fetch: ApiFetch): Tool[] => [
@@ -72,7 +66,9 @@ export const recordTools = (fetch: ApiFetch): Tool[] => [
         .describe("`output` adds the end of each captured log; `full` is the whole report, which can be large"),
     },
     async call({ study_id, run_id, detail }) {
-      const reply = await fetch(reportPath(study_id, run_id));
+      const id = run_id ?? study_id;
+      if (!id) throw new Refusal({ stage: "usage", type: "bad-arguments", message: "Give a study_id or a run_id." });
+      const reply = await fetch(reportPath(id));
       const report = await replyOf<Report>(reply);
       const newer = reply.headers.get(NEWER_RUN);
       const shown =
@@ -87,14 +83,17 @@ export const recordTools = (fetch: ApiFetch): Tool[] => [
       };
     },
   }),
+];
+
+/** `Side` is how a caller may name a run. */
+export const compareTool = (Side: z.ZodString, compare: (a: string, b: string) => Promise<Comparison>): Tool =>
   defineTool({
     name: "compare",
     description: "Says what got better or worse, beyond noise, from run a to run b. A study stands for its latest run.",
     effect: "reads",
-    input: { a: AnyId.describe("The reference, such as main's run"), b: AnyId },
+    input: { a: Side.describe(`The reference, such as main's run. ${Side.description}`), b: Side },
     async call({ a, b }) {
-      const { unchanged, ...comparison } = await ask<Comparison>(fetch, `/v1/compare?a=${a}&b=${b}`);
+      const { unchanged, ...comparison } = await compare(a, b);
       return { ...comparison, unchanged: unchanged.map(({ name }) => name) };
     },
-  }),
-];
+  });

@@ -20,7 +20,10 @@ const EFFECTS = {
 // Ids go into paths, so nothing else may pass for one.
 export const StudyId = z.string().regex(/^st_\w+$/, "expected a study id, st_...");
 export const RunId = z.string().regex(/^run_\w+$/, "expected a run id, run_...");
-export const AnyId = z.string().regex(/^(st|run)_\w+$/, "expected a study id (st_...) or a run id (run_...)");
+export const AnyId = z
+  .string()
+  .regex(/^(st|run)_\w+$/, "expected a study id (st_...) or a run id (run_...)")
+  .describe("A run id or a study id");
 export const Vars = z.record(z.string(), z.string()).optional().describe("Values for the file's variables");
 export const Seed = z.int().min(0).max(0xffffffff).optional().describe("Repeats an earlier run's random draws");
 

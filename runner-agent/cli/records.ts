@@ -1,6 +1,6 @@
 import type { Run } from "../../app/api/views.ts";
 import type { Report } from "../../app/core/kind.ts";
-import { NEWER_RUN } from "../../app/core/protocol.ts";
+import { isRunId, NEWER_RUN, reportPath } from "../../app/core/protocol.ts";
 import { table } from "../../app/report/terminal.ts";
 import { formatTime } from "../../app/report/words.ts";
 import { type ControlPlane, unwrap } from "../jobs/client.ts";
@@ -13,16 +13,12 @@ export function idOf(text: string, ...prefixes: ("st" | "run")[]): string {
   throw usage(`"${text}" is not an id of the form ${forms}\nFind one with: shakedown list`);
 }
 
-export const isRunId = (id: string) => id.startsWith("run_");
-
 export const fetchStudy = ({ api }: ControlPlane, id: string) =>
   unwrap(api.v1.studies[":id"].$get({ param: { id: idOf(id, "st") } }));
 
-const reportPath = (id: string) => `/v1/${isRunId(idOf(id, "st", "run")) ? "runs" : "studies"}/${id}/report`;
-
 /** A run's report, or a study's latest. `say` is told if a newer run is still going. */
 export async function fetchReport(plane: ControlPlane, id: string, say?: (line: string) => void): Promise<Report> {
-  const reply = await plane.fetch(reportPath(id));
+  const reply = await plane.fetch(reportPath(idOf(id, "st", "run")));
   const newer = reply.headers.get(NEWER_RUN);
   if (newer) say?.(`This is an earlier run's report: ${newer} is newer, and has not ended.`);
   return unwrap(reply) as Promise<Report>;

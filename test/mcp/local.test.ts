@@ -26,7 +26,7 @@ test("no tool approves or takes a phrase, and run is marked destructive", async 
 
 test("from validate to compare", async () => {
   const files = { "my study.json": experiment(), "bad.yaml": "name: a\nlaod: {}" };
-  const { call, finish, exists, agent } = await session(files);
+  const { call, finish, exists, agent, run, write } = await session(files);
   const path = "my study.json";
   expect(await call("validate", { path: "bad.yaml" })).toMatchObject({ valid: false, error: { line: 2 } });
   expect(await call("validate", { path })).toMatchObject({ valid: true });
@@ -49,6 +49,12 @@ test("from validate to compare", async () => {
     comparable: true,
     regression: false,
   });
+  write("main.json", (await run(["export", first.run_id])).stdout);
+  expect(await call("compare", { a: "main.json", b: second.run_id })).toMatchObject({
+    comparable: true,
+    a: { label: "main", run_id: first.run_id },
+  });
+  expect(await call("compare", { a: path, b: second.run_id })).toMatchObject({ error: { type: "not-a-bundle" } });
   const newest = await call("list", { what: "runs", limit: 1 });
   const older = await call("list", { what: "runs", cursor: newest.next_cursor });
   expect([...newest.runs, ...older.runs].map(({ run_id }) => run_id)).toEqual([second.run_id, first.run_id]);

@@ -5,7 +5,7 @@ import { createMcpServer } from "../../../app/mcp/server.ts";
 import { runApproved } from "../../../app/mcp/study-tools.ts";
 import type { Handler, Output } from "../command.ts";
 import { withControlPlane } from "../connect.ts";
-import { fileTools } from "../mcp/file-tools.ts";
+import { compareFiles, fileTools } from "../mcp/file-tools.ts";
 import { runLocally } from "../mcp/local-runs.ts";
 import { stopSignal } from "../signals.ts";
 
@@ -24,7 +24,7 @@ const mcp: Handler = ({ flags, out }) =>
     const caller = { plane, flags: {}, out: quiet, signal: stop.signal };
     const underWay = new Set<Promise<unknown>>();
     const run = plane.local ? runLocally(caller, underWay) : runApproved(plane.fetch);
-    const server = createMcpServer([...fileTools(caller), run, ...recordTools(plane.fetch)]);
+    const server = createMcpServer([...fileTools(caller), run, ...recordTools(plane.fetch), compareFiles(caller)]);
     await server.connect(new StdioServerTransport());
 
     await stopped;

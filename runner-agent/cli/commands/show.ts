@@ -1,10 +1,11 @@
+import { isRunId } from "../../../app/core/protocol.ts";
 import { facts, painter, renderScope, table } from "../../../app/report/terminal.ts";
 import { formatTime } from "../../../app/report/words.ts";
 import { unwrap } from "../../jobs/client.ts";
 import type { Handler } from "../command.ts";
 import { withControlPlane } from "../connect.ts";
 import { screen } from "../output.ts";
-import { fetchStudy, idOf, isRunId, runTable } from "../records.ts";
+import { fetchStudy, idOf, runTable } from "../records.ts";
 
 const show: Handler = ({ args: [id = ""], flags, out }) =>
   withControlPlane(flags, async (plane) => {

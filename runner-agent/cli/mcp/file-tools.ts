@@ -1,11 +1,14 @@
 import { resolve } from "node:path";
 import * as z from "zod";
+import { compareRuns } from "../../../app/core/compare.ts";
 import { compactScope } from "../../../app/mcp/compact.ts";
+import { compareTool } from "../../../app/mcp/record-tools.ts";
 import { SCOPE, VALIDATE } from "../../../app/mcp/study-tools.ts";
 import { ASK_A_PERSON, defineTool, type Tool, Vars } from "../../../app/mcp/tool.ts";
 import type { Flags } from "../../engines/engine.ts";
 import type { Output } from "../command.ts";
 import validate from "../commands/validate.ts";
+import { loadCompared } from "../compared.ts";
 import { openFile, readSource } from "../study-file.ts";
 import { type Caller, submit } from "../submit.ts";
 
@@ -53,3 +56,9 @@ export const fileTools = (caller: Caller): Tool[] => [
     },
   }),
 ];
+
+export function compareFiles({ plane }: Caller): Tool {
+  const load = (name: string) => loadCompared(name, (use) => use(plane));
+  const Side = z.string().min(1).describe("A run id, a study id, or the path of an exported bundle");
+  return compareTool(Side, async (a, b) => compareRuns(await load(a), await load(b)));
+}
