@@ -9,6 +9,7 @@ import {
   Lexer,
   LineCounter,
   Parser,
+  type Scalar,
   visit,
   type Document as Yaml,
 } from "yaml";
@@ -101,7 +102,7 @@ function parseYaml(text: string, options: ParseOptions): Document {
   return {
     value,
     exact: () => (exact ??= markExact(yaml) ? toValue(yaml, fail) : value),
-    spelt: () => toValue(respelt(yaml), fail),
+    spelt: () => respelt(yaml, fail) ?? value,
     refuse: (path, message, type = "invalid-study") =>
       new Refusal({
         stage: "validation",
@@ -202,15 +203,21 @@ function toValue(yaml: Pick<Yaml, "toJS">, fail: Fail): unknown {
   }
 }
 
-function respelt(yaml: Yaml): Yaml {
-  const copy = yaml.clone();
-  visit(copy, {
+/** Undefined if nothing is spelt otherwise. The nodes are changed and put back, since a copy of all would double the cost. */
+function respelt(yaml: Yaml, fail: Fail): unknown {
+  const changed = new Map<Scalar, unknown>();
+  visit(yaml, {
     Scalar(key, node) {
       const parsed = typeof node.value === "number" || typeof node.value === "boolean";
-      if (parsed && key !== "key" && node.source !== String(node.value)) node.value = node.source;
+      if (parsed && key !== "key" && node.source !== String(node.value)) changed.set(node, node.value);
     },
   });
-  return copy;
+  try {
+    for (const node of changed.keys()) node.value = node.source;
+    return changed.size > 0 ? toValue(yaml, fail) : undefined;
+  } finally {
+    for (const [node, value] of changed) node.value = value;
+  }
 }
 
 function explain(message: string, text: string, offset: number): string {
