@@ -11,6 +11,7 @@ export const PROGRAMS = {
   python3: { debian: ["python3"], suites: "Python activities" },
   openssl: { debian: ["openssl"], suites: "TLS" },
   curl: { debian: ["curl"], suites: "agent egress" },
+  strace: { debian: ["strace"], suites: "a slow disk" },
   "redis-server": { debian: ["redis-server"], suites: "the Redis example" },
   initdb: { debian: ["postgresql"], suites: "the PostgreSQL examples" },
   // Debian's package would start a server on every interface.

@@ -8,6 +8,7 @@ import { api } from "../api/app.ts";
 import { type Admission, checkAdminToken } from "../api/bearer.ts";
 import type { Plane } from "../api/router.ts";
 import { messageOf, Refusal } from "../core/errors.ts";
+import type { FileOptions } from "../store/file.ts";
 import { migrate } from "../store/migrate.ts";
 import { openDatabase } from "../store/open.ts";
 import { Signals } from "../store/signals.ts";
@@ -21,7 +22,10 @@ export interface Location {
 
 export const homeDatabase = (home: string): string => join(home, "shakedown.db");
 
-async function open({ database, databaseToken }: Location): Promise<{ db: Database; applied: string[] }> {
+async function open(
+  { database, databaseToken }: Location,
+  options?: FileOptions,
+): Promise<{ db: Database; applied: string[] }> {
   const isPath = !/^(file|libsql|https?):/.test(database);
   try {
     if (isPath && !existsSync(database)) {
@@ -29,7 +33,7 @@ async function open({ database, databaseToken }: Location): Promise<{ db: Databa
       // It holds captured output and webhook secrets. SQLite gives its other files the same mode.
       writeFileSync(database, "", { flag: "a", mode: 0o600 });
     }
-    const db = await openDatabase(isPath ? pathToFileURL(database).href : database, databaseToken);
+    const db = await openDatabase(isPath ? pathToFileURL(database).href : database, databaseToken, options);
     return { db, applied: await migrate(db.$client) };
   } catch (error) {
     if (error instanceof Refusal) throw error;
@@ -43,15 +47,15 @@ async function open({ database, databaseToken }: Location): Promise<{ db: Databa
 
 /** The control plane inside a CLI, on the home's database. Whoever can open that file needs no token. */
 export async function openLocal(home: string) {
-  const { db } = await open({ database: homeDatabase(home) });
+  const { db } = await open({ database: homeDatabase(home) }, { offThread: true });
   const signals = new Signals(200, 30_000);
   const actor = { name: (process.env.USER || process.env.USERNAME || "local").toLowerCase(), role: "admin" } as const;
   const plane: Plane = { store: storeOf(db, signals, { local: true }), identify: () => actor };
   return {
     fetch: async (request: Request): Promise<Response> => api.fetch(request, plane),
-    close(): void {
+    async close(): Promise<void> {
       signals.close();
-      db.$client.close();
+      await db.$client.close();
     },
   };
 }
@@ -59,7 +63,7 @@ export async function openLocal(home: string) {
 /** Returns the names of the migrations that were applied. */
 export async function migrateDatabase(location: Location): Promise<string[]> {
   const { db, applied } = await open(location);
-  db.$client.close();
+  await db.$client.close();
   return applied;
 }
 
@@ -84,7 +88,7 @@ export async function serve(options: Location & Admission & { host: string; port
     const cut = setTimeout(() => server.closeAllConnections(), 500);
     await closed;
     clearTimeout(cut);
-    db.$client.close();
+    await db.$client.close();
   }
 
   try {

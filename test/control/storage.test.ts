@@ -16,7 +16,7 @@ async function local(p = project()) {
   const plane = await openLocal(p.home);
   const path = join(p.home, "shakedown.db");
   const { $client } = await openFile(`file:${path}`);
-  onTestFinished(() => [plane, $client].forEach((each) => void each.close()));
+  onTestFinished(async () => void (await Promise.all([plane.close(), $client.close()])));
   const user = caller("http://localhost", null, (url, init) => plane.fetch(new Request(url, init)));
   const sql = async (text, ...args) => (await $client.execute({ sql: text, args })).rows;
   const step = steps({ as: { viewer: user, author: user, approver: user, runner: user }, sql });
@@ -30,8 +30,11 @@ async function local(p = project()) {
   return { ...p, ...step, user, sql, path, $client, take, finish };
 }
 
-test("no write is lost after another process has kept the database busy", async () => {
-  const { path, $client, sql } = await local();
+test.each([{}, { offThread: true }])("no write is lost after the database was kept busy (%j)", async (options) => {
+  const { path } = await local();
+  const { $client } = await openFile(`file:${path}`, options);
+  onTestFinished(() => $client.close());
+  const sql = (text) => $client.execute(text);
   await sql("create table notes (text)");
   const other = new Database(path);
   other.exec("begin immediate");
@@ -39,8 +42,8 @@ test("no write is lost after another process has kept the database busy", async 
     $client.batch(["insert into notes values ('batch')"]),
     $client.execute("insert into notes values ('single')"),
   ];
-  // The first attempt blocks this thread until it fails, so the lock is still held then.
-  setTimeout(() => other.exec("commit"), 100);
+  // Long enough for the first attempt to fail.
+  setTimeout(() => other.exec("commit"), 400);
   await Promise.all(writes);
   await sql("insert into notes values ('later')");
   expect(other.prepare("select text from notes").raw().all().flat()).toEqual(["batch", "single", "later"]);
