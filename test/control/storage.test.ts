@@ -120,6 +120,16 @@ test("a database and a bundle of the first format still open, and verify", async
   expect((await p.agent(["run", "new.json"])).code).toBe(0);
 });
 
+test.each(["service", "search", "agent", "azure"])(
+  "a first-format %s bundle still verifies and compares",
+  async (name) => {
+    const [p, path] = [project(), join(ROOT, `test/fixtures/first-format/${name}.json`)];
+    const { outcome, verdict } = JSON.parse(readFileSync(path, "utf8")).report;
+    expect((await p.agent(["verify", path])).json).toMatchObject({ valid: true, outcome, verdict });
+    expect((await p.agent(["compare", path, path])).json).toMatchObject({ comparable: true, regression: false });
+  },
+);
+
 test("a database from a newer version is refused", async () => {
   const l = await local();
   await l.sql("insert into migrations values ('9999_later')");
