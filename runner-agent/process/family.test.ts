@@ -1,10 +1,10 @@
-import { spawn } from "node:child_process";
+import { execSync, spawn } from "node:child_process";
 import { tmpdir } from "node:os";
 import { expect, onTestFinished, test } from "vitest";
 import { until } from "../../test/support/wait.ts";
 import { createFamily, descendants, newLineage } from "./family.ts";
 import { createRedactor } from "./redactor.ts";
-import { inspect, markOf } from "./table.ts";
+import { inspect, markOf, withDescendants } from "./table.ts";
 import { terminate } from "./terminate.ts";
 
 function setUp() {
@@ -52,6 +52,16 @@ test("ends what a child starts while it shuts down, after signalling the child o
   const lines = (await child.stop()).stdout.trim().split("\n");
   expect(lines).toEqual(["ready", "signalled", expect.stringMatching(/^\d+$/)]);
   expect(inspect(Number(lines[2]))).toBeNull();
+});
+
+test("finds a daemon whose parent started it and exited while the processes were being read", () => {
+  let daemon = 0;
+  const found = withDescendants(({ pid }) => {
+    daemon ||= Number(execSync(DAEMON));
+    return pid === daemon;
+  });
+  process.kill(daemon);
+  expect(found.map(({ pid }) => pid)).toEqual([daemon]);
 });
 
 test("kills a child that ignores the signal, and wakes one that is paused", async () => {

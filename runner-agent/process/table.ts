@@ -30,7 +30,7 @@ export function markOf(pid: number): number {
 
 /** Null if it is gone, or only waits to be reaped. */
 export function inspect(pid: number): ProcessInfo | null {
-  if (!HAS_PROC) return liveProcesses().find((each) => each.pid === pid) ?? null;
+  if (!HAS_PROC) return listedByPs().find((each) => each.pid === pid) ?? null;
   const stat = readProc(`${pid}/stat`);
   const end = stat.lastIndexOf(")");
   const fields = stat.slice(end + 2).split(" ");
@@ -41,8 +41,27 @@ export function inspect(pid: number): ProcessInfo | null {
   return { pid, parent: Number(parent), group: Number(group), state, started: Number(fields[19]), name };
 }
 
-export function liveProcesses(): ProcessInfo[] {
-  if (HAS_PROC) return readdirSync("/proc").flatMap((name) => (Number(name) > 0 && inspect(Number(name))) || []);
+/** One more listing nearly always ends it. The bound is for a machine that forks without pause. */
+const MOST_LISTINGS = 50;
+
+/** A process can fork and exit between being listed and being read, so the list is taken again until it shows none new. */
+export function* liveProcesses(): Generator<ProcessInfo> {
+  if (!HAS_PROC) return yield* listedByPs();
+  const seen = new Set<number>();
+  for (let listing = 0; listing < MOST_LISTINGS; listing++) {
+    const fresh = readdirSync("/proc")
+      .map(Number)
+      .filter((pid) => pid > 0 && !seen.has(pid));
+    if (fresh.length === 0) return;
+    for (const pid of fresh) {
+      seen.add(pid);
+      const info = inspect(pid);
+      if (info) yield info;
+    }
+  }
+}
+
+function listedByPs(): ProcessInfo[] {
   const { stdout } = spawnSync("ps", ["-axo", "pid=,ppid=,pgid=,state=,comm="], { encoding: "utf8" });
   return [...stdout.matchAll(/^\s*(\d+)\s+(\d+)\s+(\d+)\s+([^Z\s])\S*\s+(.*)$/gm)].map(
     ([, pid, parent, group, state = "", name = ""]) => ({
@@ -58,8 +77,12 @@ export function liveProcesses(): ProcessInfo[] {
 
 /** The live processes that `belongs` picks, and all that descend from them. */
 export function withDescendants(belongs: (process: ProcessInfo) => boolean): ProcessInfo[] {
-  const all = liveProcesses();
-  const found = new Set(all.filter(belongs));
+  const [all, found] = [new Set<ProcessInfo>(), new Set<ProcessInfo>()];
+  // Each is judged before the next listing, since `belongs` also reads from a process that may be about to exit.
+  for (const each of liveProcesses()) {
+    all.add(each);
+    if (belongs(each)) found.add(each);
+  }
   for (const { pid } of found) for (const each of all) if (each.parent === pid) found.add(each);
   return [...found];
 }

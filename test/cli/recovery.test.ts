@@ -22,7 +22,7 @@ async function midFault(study = heldStudy({ services }), env = {}) {
 }
 
 const watchdogOf = (run) =>
-  liveProcesses().find(
+  [...liveProcesses()].find(
     ({ pid, parent, name }) =>
       parent === run.child.pid && name === "sh" && readFileSync(`/proc/${pid}/cmdline`, "utf8").includes("watchdog"),
   );
