@@ -19,4 +19,4 @@ faults:
   - { proxy: database, type: latency, delay: 100ms }
 # A pass rests on must_hold. Without it, a pass needs a sharp edge, which a shared machine can blur.
 search: { fault: 0, parameter: delay, from: 50ms, to: 800ms, precision: 20%, must_hold: 50ms }
-windows: { baseline: 2s, inject: 3s, recovery: 4s }
+windows: { warmup: 2s, baseline: 2s, inject: 3s, recovery: 4s }

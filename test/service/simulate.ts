@@ -34,8 +34,9 @@ export function planOf(file, options = {}) {
 /**
  * Plays a study against a model, on no clock, through the product's own stopping rules, search and judge.
  * `model({faulted, value, elapsed})` gives one request's latency in milliseconds, or null for a failure.
+ * `starved(trial)` tells whether the load generator falls behind in that trial's inject window.
  */
-export function simulate(plan, model) {
+export function simulate(plan, model, starved = (_trial) => false) {
   const { spec } = plan;
   const [events, evidence] = [[], new Evidence()];
   let [now, trial] = [0, 0];
@@ -53,6 +54,7 @@ export function simulate(plan, model) {
         const latency = model({ faulted: window === "inject", value, elapsed });
         recorder.record(latency === null ? "503" : null, latency ?? 1, 0);
       }
+      if (window === "inject" && starved(trial)) recorder.dropped = 10;
       const sample = { window, offset_ms: now, ...recorder.snapshot(step) };
       now += step;
       record("load.sampled", sample);

@@ -115,6 +115,19 @@ test("a gradual edge gives a wider range, and says that the precision was not re
   expect(verdict).toContain("for a range within 10%");
 });
 
+test("a trial in which the generator fell behind is tried again, but not without end", () => {
+  const plan = searching({ search: { ...DELAY_SEARCH, must_hold: "50ms" } });
+  const reportOf = (starved) => simulate(plan, ({ value }) => (value > 600 ? null : 2), starved).report;
+  const firstTrials = ({ search }) => search.trials.slice(0, 5).map(({ value, status }) => `${value} ${status}`);
+  const [once, always] = [reportOf((trial) => trial === 1), reportOf(() => true)];
+  expect([once.outcome, ...firstTrials(once).slice(0, 2)]).toEqual(["passed", "50 undecided", "50 held"]);
+  expect([always.outcome, ...firstTrials(always)]).toEqual([
+    "undecided",
+    ...times(4, () => "50 undecided"),
+    "10 undecided",
+  ]);
+});
+
 test("with must_hold, a blurred edge far above it does not cost the pass", () => {
   const outcomeOf = (search) => {
     const random = seeded(1, "blurred");

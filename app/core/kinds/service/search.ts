@@ -20,16 +20,25 @@ interface Point {
 /** Where to look for a first break, as shares of the way from mild to harsh. Some systems break only in the middle. */
 const SURVEY = [0, 1 / 2, 3 / 4, 1, 1 / 4, 1 / 8, 3 / 8, 5 / 8, 7 / 8];
 
+/** A machine that spoils more trials than this will spoil their repeats too. */
+const MOST_SPOILT = 3;
+
 export function probeOf(trial: Trial): Probe {
   const { inject, recovered, value, early } = trial;
   const status = recovered === "broken" ? "broken" : (inject.status ?? "undecided");
   return { value: value ?? 0, status: landed(trial) ? status : "undecided", early };
 }
 
-/** Trials whose fault met nothing are tried again on fresh services, and only the second attempt counts. */
+/**
+ * Trials whose fault met nothing are tried again on fresh services, and only the second attempt counts.
+ * A spoilt one that recovered says nothing of its value, and leaving it out has the search try that again.
+ */
 export function probesOf(trials: readonly Trial[]): Probe[] {
   const superseded = (trial: Trial, next?: Trial) => !landed(trial) && next?.value === trial.value;
-  return trials.filter((trial, index) => trial.finished && !superseded(trial, trials[index + 1])).map(probeOf);
+  const spoilt = trials.filter((trial) => trial.spoilt && trial.recovered !== "broken").slice(0, MOST_SPOILT);
+  return trials
+    .filter((trial, index) => trial.finished && !spoilt.includes(trial) && !superseded(trial, trials[index + 1]))
+    .map(probeOf);
 }
 
 /** The ratio of the larger to the smaller. */

@@ -1,6 +1,7 @@
 import type { Status } from "../../blocks.ts";
+import { mergeTallies, rateEvidence } from "../../load.ts";
 import type { Place, TrialPlan } from "./events.ts";
-import type { Evidence, Stage } from "./evidence.ts";
+import { during, type Evidence, type Stage } from "./evidence.ts";
 import { type FaultReport, judgeFault } from "./exposure.ts";
 import { type Fault, withParameter } from "./faults.ts";
 import { recoveryTime } from "./recovery.ts";
@@ -29,7 +30,13 @@ export interface Findings {
   finished: boolean;
 }
 
-export type Trial = Findings & Place & TrialPlan & { early: boolean };
+export type Trial = Findings &
+  Place &
+  TrialPlan & {
+    early: boolean;
+    /** Undecided, and the load generator's own lag may be why. */
+    spoilt: boolean;
+  };
 
 export const WHOLE_STUDY: TrialPlan = { fault: null, value: null, quick: false };
 
@@ -53,17 +60,27 @@ export function judgeChecks(spec: Spec, stage: Stage | undefined, before?: Stage
   });
 }
 
+function lagged(spec: Spec, stage: Stage): boolean {
+  const tally = mergeTallies(during(stage.samples, "inject"));
+  return spec.steady_state.some((predicate) => {
+    const rate = rateEvidence(predicate, tally, spec.slo?.target);
+    return rate !== null && rate.possiblyGood > rate.good;
+  });
+}
+
 export function judgeTrial(spec: Spec, evidence: Evidence, stage: Stage): Trial {
   const { repetition, trial, closed, finished } = stage;
   const { fault, value, quick } = stage.plan ?? WHOLE_STUDY;
   const baseline = evidence.at({ repetition, trial: 0 });
+  const inject = judgeWindow(spec, stage, "inject");
   const recovery = judgeWindow(spec, stage, "recovery");
   const recovered = recovery.status;
   const faults = faultsOf(spec, { fault, value, quick });
   return {
     ...{ repetition, trial, fault, value, quick, finished, recovery, recovered },
     early: closed.inject?.early ?? false,
-    inject: judgeWindow(spec, stage, "inject"),
+    inject,
+    spoilt: inject.status === "undecided" && (inject.fell_behind || lagged(spec, stage)),
     recovery_ms: recovered === "held" && stage.lifted.length > 0 ? recoveryTime(spec, stage) : null,
     faults: faults.map(([index, each]) => judgeFault(spec, each, index, baseline, stage)),
     checks: spec.search ? [] : judgeChecks(spec, stage, baseline),
