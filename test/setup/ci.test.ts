@@ -3,6 +3,7 @@ import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { starved } from "../service/study.ts";
 import { project, ROOT } from "../support/cli.ts";
 import { findProgram, has } from "../support/programs.ts";
 import { shellIn } from "../support/shell.ts";
@@ -28,7 +29,11 @@ test("the workflow's own steps catch a change that survives less delay", { timeo
   const shell = shellIn(place, env);
   const step = (name) => shell(workflow.jobs.compare.steps.find((each) => each.name === name).run);
 
-  expect(await step("Run the study on both")).toMatchObject({ code: 0 });
+  const reportOf = (side) => JSON.parse(readFileSync(join(dir, `results/${side}.report.json`), "utf8"));
+  for (let attempt = 1; attempt <= 3; attempt++) {
+    expect(await step("Run the study on both")).toMatchObject({ code: 0 });
+    if (["base", "change"].map(reportOf).every((report) => report.conclusive || !starved(report))) break;
+  }
   const { code } = await step("Compare");
   const summary = readFileSync(env.GITHUB_STEP_SUMMARY, "utf8");
   expect(summary).toMatch(/this change survives [\d.]+ ms of database delay; main survives [\d.]+ ms/);
