@@ -8,7 +8,9 @@ const HEAVY = [
   "test/service/simulation.test.ts",
 ];
 
-const shared = {
+export const globalSetup = ["scripts/build.mjs"];
+
+export const shared = {
   // End-to-end tests wait on real processes; the limits only catch a hang.
   testTimeout: 120_000,
   hookTimeout: 120_000,
@@ -18,7 +20,7 @@ const shared = {
 
 export default defineConfig({
   test: {
-    globalSetup: ["scripts/build.mjs"],
+    globalSetup,
     projects: [
       { test: { ...shared, name: "heavy", include: HEAVY, sequence: { groupOrder: 1 } } },
       {

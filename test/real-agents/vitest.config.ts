@@ -1,4 +1,4 @@
 import { defineConfig } from "vitest/config";
-import usual from "../../vitest.config.ts";
+import { globalSetup, shared } from "../../vitest.config.ts";
 
-export default defineConfig({ test: { ...usual.test, include: ["test/real-agents/*.test.ts"], exclude: [] } });
+export default defineConfig({ test: { ...shared, globalSetup, include: ["test/real-agents/*.test.ts"] } });
