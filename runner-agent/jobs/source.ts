@@ -3,7 +3,7 @@ import { lstatSync, readlinkSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { GATE, Refusal } from "../../app/core/errors.ts";
 import type { KindName, Source } from "../../app/core/plan.ts";
-import { git, indexOf, isRepository, records, repositoryRoot } from "../process/git.ts";
+import { changesIn, git, indexOf, isRepository, records, repositoryRoot } from "../process/git.ts";
 
 export const sourceRefusal = (type: string, message: string) =>
   new Refusal({ stage: "source", type, message, exitCode: GATE.changed });
@@ -28,19 +28,17 @@ export async function remoteSource(folder: string, say: (line: string) => void):
     say("The study is in no git repository, so it will run in an empty folder.");
     return { type: "none" };
   }
-  const [status, commit, origin] = await Promise.all([
-    git(root, ["status", "--porcelain", "--no-renames", "-z"]),
+  const [{ tracked, untracked }, commit, origin] = await Promise.all([
+    changesIn(root),
     git(root, ["rev-parse", "--verify", "--quiet", "HEAD"]).catch(() => ""),
     git(root, ["remote", "get-url", "origin"]).catch(() => root),
   ]);
-  const changes = records(status);
-  const names = (list: string[]) => [...list.slice(0, 5).map((line) => line.slice(3)), ...(list[5] ? ["..."] : [])];
-  const tracked = changes.filter((line) => !line.startsWith("??"));
+  const names = (list: string[]) => [...list.slice(0, 5), ...(list[5] ? ["..."] : [])];
   if (!commit || tracked.length > 0) {
     const what = commit ? `has uncommitted changes (${names(tracked).join(", ")})` : "has no commit";
     throw sourceRefusal("dirty-checkout", `The checkout ${what}. A runner fetches a commit: commit and push first.`);
   }
-  if (changes.length > 0) say(`The runner will not see untracked files: ${names(changes).join(", ")}`);
+  if (untracked.length > 0) say(`The runner will not see untracked files: ${names(untracked).join(", ")}`);
   // CI systems write their token into the origin's URL.
   const repository = origin.replace(/^(https?:\/\/)[^/]*@/i, "$1");
   return { type: "git", repository, commit, folder: relative(root, folder) };

@@ -39,6 +39,14 @@ export async function indexOf(root: string, options?: GitOptions) {
   });
 }
 
+/** The paths that differ from HEAD. It takes no lock, so it never gets in the way of the user's own git. */
+export async function changesIn(root: string): Promise<{ tracked: string[]; untracked: string[] }> {
+  const status = await git(root, ["status", "--porcelain", "--no-renames", "-z"], { env: { GIT_OPTIONAL_LOCKS: "0" } });
+  const paths = (untracked: boolean) =>
+    records(status).flatMap((line) => (line.startsWith("??") === untracked ? line.slice(3) : []));
+  return { tracked: paths(false), untracked: paths(true) };
+}
+
 export const objectFormat = (commit: string) => `--object-format=${commit.length === 64 ? "sha256" : "sha1"}`;
 
 export const isRepository = (folder: string): boolean => existsSync(join(folder, ".git"));
