@@ -1,8 +1,6 @@
 import type { Flags } from "../engines/engine.ts";
+import { listFlag } from "../list-flag.ts";
 import { usage } from "./failure.ts";
-
-/** A repeatable option's values. */
-export const listFlag = (value: unknown): string[] => (value === undefined ? [] : [value].flat().map(String));
 
 /** Values of a repeatable option that also takes commas. */
 export const wordsFlag = (value: unknown): string[] =>

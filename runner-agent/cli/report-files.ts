@@ -4,8 +4,8 @@ import type { Report } from "../../app/core/kind.ts";
 import type { RenderOptions } from "../../app/report/content.ts";
 import { type Format, render } from "../../app/report/render.ts";
 import type { Flags } from "../engines/engine.ts";
+import { listFlag } from "../list-flag.ts";
 import { usage } from "./failure.ts";
-import { listFlag } from "./options.ts";
 
 const BY_EXTENSION: Record<string, Format> = {
   ".html": "html",

@@ -2,10 +2,11 @@ import { parseDuration } from "../../app/core/units.ts";
 import { table } from "../../app/report/terminal.ts";
 import { formatTime } from "../../app/report/words.ts";
 import type { Flags } from "../engines/engine.ts";
+import { listFlag } from "../list-flag.ts";
 import { homeFolder } from "../paths.ts";
 import type { Output } from "./command.ts";
 import { usage } from "./failure.ts";
-import { listFlag, wholeFlag } from "./options.ts";
+import { wholeFlag } from "./options.ts";
 
 export const textFlag = (value: unknown): string | undefined => listFlag(value)[0];
 

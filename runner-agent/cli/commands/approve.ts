@@ -2,10 +2,11 @@ import { gateRefusal } from "../../../app/core/errors.ts";
 import { parseDuration } from "../../../app/core/units.ts";
 import { renderScope } from "../../../app/report/terminal.ts";
 import { unwrap } from "../../jobs/client.ts";
+import { listFlag } from "../../list-flag.ts";
 import type { Handler } from "../command.ts";
 import { withControlPlane } from "../connect.ts";
 import { usage } from "../failure.ts";
-import { listFlag, wholeFlag } from "../options.ts";
+import { wholeFlag } from "../options.ts";
 import { fetchStudy, idOf } from "../records.ts";
 
 const approve: Handler = ({ args: [study = ""], flags, out }) =>

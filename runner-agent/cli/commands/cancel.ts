@@ -1,7 +1,7 @@
 import { unwrap } from "../../jobs/client.ts";
+import { listFlag } from "../../list-flag.ts";
 import type { Handler } from "../command.ts";
 import { withControlPlane } from "../connect.ts";
-import { listFlag } from "../options.ts";
 import { idOf } from "../records.ts";
 
 const cancel: Handler = ({ args: [id = ""], flags, out }) =>

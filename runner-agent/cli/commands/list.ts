@@ -1,9 +1,10 @@
 import { table } from "../../../app/report/terminal.ts";
 import { formatTime } from "../../../app/report/words.ts";
 import { unwrap } from "../../jobs/client.ts";
+import { listFlag } from "../../list-flag.ts";
 import type { Handler } from "../command.ts";
 import { withControlPlane } from "../connect.ts";
-import { listFlag, wholeFlag } from "../options.ts";
+import { wholeFlag } from "../options.ts";
 import { runTable, stateOf } from "../records.ts";
 
 const list: Handler = ({ flags, out }) =>

@@ -9,11 +9,12 @@ import type { Flags } from "../../engines/engine.ts";
 import { isTargetRule, type Policy } from "../../jobs/policy.ts";
 import { recoverAbandoned } from "../../jobs/recover.ts";
 import { work } from "../../jobs/work.ts";
+import { listFlag } from "../../list-flag.ts";
 import { bubblewrap } from "../../sandbox/confine.ts";
 import type { Handler } from "../command.ts";
 import { serverOf, withControlPlane } from "../connect.ts";
 import { usage } from "../failure.ts";
-import { listFlag, wholeFlag, wordsFlag } from "../options.ts";
+import { wholeFlag, wordsFlag } from "../options.ts";
 import { graceAfter, refuseSuspension, stopSignal } from "../signals.ts";
 
 /** A stopped runner tries this long to deliver: time for its children's grace, and a little more. */

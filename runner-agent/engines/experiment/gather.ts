@@ -7,13 +7,13 @@ import { isTyped } from "../../../app/core/kinds/experiment/spec.ts";
 import { hideVaultCredentials, standIn, withStandIns } from "../../../app/core/kinds/experiment/stand-ins.ts";
 import { mapValues, type Values } from "../../../app/core/kinds/experiment/values.ts";
 import { looksSecret } from "../../jobs/secrets.ts";
+import { listFlag } from "../../list-flag.ts";
 import type { Gathered, GatherInput } from "../engine.ts";
 import { badFile, readDotenv, readMap, readSettings, settingsPath } from "./settings.ts";
 
 const SECRET_KEY = /token|secret|passw|credential|authorization|webhook|api[-_]?key/i;
 const QUOTED_OR_COMMENTED = /^(["']).*\1$|\s#/;
 
-const paths = (flag: unknown): string[] => [flag ?? []].flat().map(String);
 const mapOf = (value: unknown): Values => (isRecord(value) ? value : {});
 
 /** The variables that these lookups read, at any depth. */
@@ -31,7 +31,7 @@ export async function gather({ document, path, flags, remote, say }: GatherInput
   const { vault_token, vault_role_secret } = mapOf(file.configuration);
   const hidden = variablesIn({ secrets: file.secrets, vault_token, vault_role_secret });
   const shown = variablesIn(file.configuration).filter((name) => !hidden.includes(name));
-  for (const varFile of paths(flags.varFile)) {
+  for (const varFile of listFlag(flags.varFile)) {
     if (/\.(json|ya?ml)$/i.test(varFile)) {
       const content = await readMap(varFile);
       const [stray] = Object.keys(content);
@@ -59,7 +59,7 @@ export async function gather({ document, path, flags, remote, say }: GatherInput
   const settingsFile = settingsPath(flags);
   const settings = await readSettings(flags);
   const controls = settingsFile ? controlsIn(settingsFile, settings.controls, ["controls"]) : [];
-  for (const source of paths(flags.controlFile)) controls.push(...controlsIn(source, await readMap(source), []));
+  for (const source of listFlag(flags.controlFile)) controls.push(...controlsIn(source, await readMap(source), []));
 
   const options = {
     hypothesis_strategy: flags.hypothesisStrategy,
